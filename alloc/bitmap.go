@@ -1,0 +1,101 @@
+package alloc
+
+import (
+	"iter"
+	"math/bits"
+	"sync/atomic"
+)
+
+// BitmapCell is how many heap words one uint64 of a [Bitmap] describes.
+const BitmapCell = 64
+
+// Bitmap has one bit for each word of a Memory: address a is bit a%64 of
+// element a/64.
+//
+// As a mark table it has every word of a live object set, not only the first.
+// So runs of clear bits are free memory and counting bits gives live sizes,
+// and neither needs to touch an object.
+type Bitmap []uint64
+
+// NewBitmap returns a clear bitmap over m.
+func NewBitmap(m *Memory) Bitmap { return NewTable[uint64](m, BitmapCell) }
+
+// Has reports whether a's bit is set.
+func (b Bitmap) Has(a Address) bool { return b[a/BitmapCell]>>(a%BitmapCell)&1 != 0 }
+
+// Set sets the bits of s.
+func (b Bitmap) Set(s Span) {
+	for i, mask := range cells(s) {
+		b[i] |= mask
+	}
+}
+
+// SetAtomic is Set for a bitmap that other goroutines are setting too.
+func (b Bitmap) SetAtomic(s Span) {
+	for i, mask := range cells(s) {
+		atomic.OrUint64(&b[i], mask)
+	}
+}
+
+// Clear clears the bits of s.
+func (b Bitmap) Clear(s Span) {
+	whole := Span{Address(Words(s.Start).Ceil(BitmapCell)), s.End &^ (BitmapCell - 1)}
+	if whole.Start < whole.End {
+		clear(b[whole.Start/BitmapCell : whole.End/BitmapCell])
+		b.Clear(Span{s.Start, whole.Start})
+		s.Start = whole.End
+	}
+	for i, mask := range cells(s) {
+		b[i] &^= mask
+	}
+}
+
+// Count returns how many bits of s are set.
+func (b Bitmap) Count(s Span) Words {
+	n := 0
+	for i, mask := range cells(s) {
+		n += bits.OnesCount64(b[i] & mask)
+	}
+	return Words(n)
+}
+
+// NextSet returns the first set address in s, or s.End.
+func (b Bitmap) NextSet(s Span) Address { return b.next(s, 0) }
+
+// NextClear returns the first clear address in s, or s.End.
+func (b Bitmap) NextClear(s Span) Address { return b.next(s, ^uint64(0)) }
+
+// NextGap returns the first whole run of at least size clear bits in s, or an
+// empty span at s.End.
+func (b Bitmap) NextGap(s Span, size Words) Span {
+	for s.Size() >= size && s.Start < s.End {
+		start := b.NextClear(s)
+		s.Start = b.NextSet(Span{start, s.End})
+		if gap := (Span{start, s.Start}); gap.Size() >= size {
+			return gap
+		}
+	}
+	return Span{s.End, s.End}
+}
+
+func (b Bitmap) next(s Span, flip uint64) Address {
+	for a := s.Start; a < s.End; a = a&^(BitmapCell-1) + BitmapCell {
+		if rest := (b[a/BitmapCell] ^ flip) >> (a % BitmapCell); rest != 0 {
+			return min(a+Address(bits.TrailingZeros64(rest)), s.End)
+		}
+	}
+	return s.End
+}
+
+// cells yields each bitmap element that s overlaps, and which of its bits.
+func cells(s Span) iter.Seq2[Address, uint64] {
+	return func(yield func(Address, uint64) bool) {
+		for a := s.Start; a < s.End; {
+			n := min(BitmapCell-a%BitmapCell, s.End-a)
+			if !yield(a/BitmapCell, ^uint64(0)>>(-n%BitmapCell)<<(a%BitmapCell)) {
+				return
+			}
+			a += n
+		}
+	}
+}

@@ -1,0 +1,10 @@
+//go:build race || !(linux || darwin || windows)
+
+package alloc
+
+// Race builds use a Go slice too: the detector sees nothing in mapped memory.
+
+func osMap(size int) ([]byte, error) { return make([]byte, size), nil }
+func osUnmap([]byte) error           { return nil }
+func osRelease([]byte)               {}
+func osUseHugePages([]byte)          {}

@@ -1,0 +1,89 @@
+package alloc
+
+import "math/bits"
+
+// Sweep frees everything that is clear in marks, of which live words are set.
+// Every grant must have been retired, and marks must stay as they are until
+// the next collection.
+func (f *FreeRuns) Sweep(marks Bitmap, live Words) {
+	for i := range f.blocks {
+		f.blocks[i].surveyed, f.blocks[i].granted = false, false
+	}
+	f.marks, f.used = marks, live
+	f.capacity = max(f.capacity, live)
+	f.nextInLane, f.nextEmpty, f.nextGap = [Lanes]int{}, [sizeClasses]int{}, [sizeClasses]int{}
+}
+
+// Resize sets the capacity, to no less than is used and no more than the
+// extent. Shrinking releases the empty blocks that are no longer needed.
+func (f *FreeRuns) Resize(capacity Words) {
+	shrinking := capacity < f.capacity
+	f.capacity = min(max(capacity, f.used), f.extent.Size())
+	if !shrinking {
+		return
+	}
+	keep := f.blocksFor(f.capacity - f.used)
+	for first := 0; first < len(f.blocks); first++ {
+		end := first
+		for end < len(f.blocks) && f.survey(end).live == 0 && !f.blocks[end].granted {
+			end++
+		}
+		kept := min(keep, end-first)
+		keep -= kept
+		if first+kept < end {
+			f.memory.Release(f.span(first+kept, end))
+		}
+		if end == len(f.blocks) {
+			f.blocks = f.blocks[:first+kept]
+		}
+		first = end
+	}
+}
+
+// LargestGap returns the longest run that was free at the last sweep.
+func (f *FreeRuns) LargestGap() Words {
+	filled := f.Filled()
+	var largest Words
+	for rest := filled; rest.Size() > 0; {
+		gap := f.marks.NextGap(rest, 1)
+		rest.Start = gap.End
+		if gap.End == filled.End {
+			gap.End = f.extent.End
+		}
+		largest = max(largest, gap.Size())
+	}
+	return max(largest, Words(f.extent.End-filled.End))
+}
+
+// Fragmentation returns the share of the free words, from 0 to 1, that the
+// last sweep left in partly filled blocks, where large objects cannot go.
+func (f *FreeRuns) Fragmentation() float64 {
+	var live, scattered Words
+	for i := range f.blocks {
+		if b := f.survey(i); b.live > 0 {
+			live += Words(b.live)
+			scattered += f.span(i, i+1).Size() - Words(b.live)
+		}
+	}
+	if scattered == 0 {
+		return 0
+	}
+	return float64(scattered) / float64(max(f.capacity-live, scattered))
+}
+
+// survey brings block i's figures up to date.
+func (f *FreeRuns) survey(i int) *block {
+	b := &f.blocks[i]
+	if b.surveyed {
+		return b
+	}
+	s := f.span(i, i+1)
+	live, gaps, previous := 0, 0, uint64(1)
+	for _, cell := range f.marks[s.Start/BitmapCell : s.End/BitmapCell] {
+		live += bits.OnesCount64(cell)
+		gaps += bits.OnesCount64(^cell & (cell<<1 | previous))
+		previous = cell >> (BitmapCell - 1)
+	}
+	b.live, b.gaps, b.surveyed = uint16(live), uint16(gaps), true
+	return b
+}
