@@ -1,0 +1,84 @@
+package collector
+
+import (
+	"iter"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Host is the heap as its collector sees it. Memory and Config may be called
+// at any time, UseLanes in Init, and the rest in Init or Collect.
+//
+// A collector that uses package trace needs only Memory and Config.
+type Host interface {
+	// Memory returns the heap's whole budget, copy reserve included.
+	Memory() *alloc.Memory
+	// Config returns what the program asked for.
+	Config() Config
+
+	// UseLanes makes each mutator keep one buffer for each [alloc.Lane].
+	// Without it objects lie in the order of their allocation.
+	UseLanes()
+	// SetBarrierMask makes stores call the [Barrier] for objects that have
+	// any of these flags. The mask starts empty.
+	SetBarrierMask(object.Flags)
+
+	// Roots yields each root that holds an object, once. The collector
+	// updates the roots of the objects that it moves.
+	Roots(Scope) iter.Seq[*object.Slot]
+
+	// SoftCutoff returns the time of last use below which a soft reference
+	// does not keep its referent.
+	SoftCutoff() int64
+	// Enqueue tells the heap that the reference at a, which has a queue, has
+	// been cleared. The reference is a root from then on.
+	Enqueue(a alloc.Address)
+	// Finalize schedules the finalizers of the objects that locate does not
+	// find. It returns their new roots, which the collector must then trace.
+	Finalize(Scope, Locator) []*object.Slot
+	// UpdateWeak follows the objects in the heap's weak tables to where they
+	// are now, and forgets the dead. Call it whenever objects die or move.
+	UpdateWeak(Scope, Locator)
+}
+
+// Locator returns the present address of an object, or 0 if it is dead.
+type Locator func(alloc.Address) alloc.Address
+
+// Scope says which objects a collection might move or free.
+type Scope uint8
+
+// The scopes.
+const (
+	Everything Scope = iota
+	Young            // those for which [Generational.IsYoung] holds, and all new ones
+)
+
+// Config is the program's wishes for a collector.
+type Config struct {
+	// Min is the capacity at which the heap starts, and below which it does
+	// not shrink. Max is the size of its memory.
+	Min, Max alloc.Words
+	// Workers is how many goroutines may work in a pause. Zero leaves it to
+	// the collector.
+	Workers int
+}
+
+// Capacity returns the size that a heap should have after a full collection.
+// It now has size current, and needs live words for what it holds.
+//
+// The heap grows at once, so that collecting stays in proportion to
+// allocating. It shrinks by halves, because released memory is slow to get
+// back, unless the program asked for the collection.
+func (c Config) Capacity(r Request, current, live alloc.Words) alloc.Words {
+	const headroom = 3
+	wanted := max(headroom*uint64(live)+2*uint64(r.Size), uint64(c.Min))
+	target := alloc.Words(min(wanted, uint64(c.Max))).Ceil(alloc.Page)
+	switch {
+	case target >= current, r.Cause == Explicit && target < current/4*3:
+		return target
+	case target < current/4:
+		return (current / 2).Ceil(alloc.Page)
+	}
+	return current
+}

@@ -1,0 +1,142 @@
+package object
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gckit-go/gckit/alloc"
+)
+
+// Graph reads and writes the objects in a Memory.
+type Graph struct{ base unsafe.Pointer }
+
+// In returns the graph of the objects in m.
+func In(m *alloc.Memory) Graph { return Graph{m.Base()} }
+
+// Word returns the word at a.
+func (g Graph) Word(a alloc.Address) *uint64 {
+	return (*uint64)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes))
+}
+
+// Header returns the header of the object at a. Outside a pause its flags may
+// be out of date, which the race detector is not told.
+//
+//go:norace
+func (g Graph) Header(a alloc.Address) Header {
+	return *(*Header)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes))
+}
+
+// SetHeader overwrites a header. Outside a pause, use it on new objects alone.
+func (g Graph) SetHeader(a alloc.Address, h Header) { *g.Word(a) = uint64(h) }
+
+// SetFlags sets flags atomically.
+func (g Graph) SetFlags(a alloc.Address, f Flags) { atomic.OrUint64(g.Word(a), uint64(f)) }
+
+// ClearFlags clears flags atomically, and reports whether any of them was set.
+func (g Graph) ClearFlags(a alloc.Address, f Flags) bool {
+	return atomic.AndUint64(g.Word(a), ^uint64(f))&uint64(f) != 0
+}
+
+// Slot returns slot i of the object at a.
+func (g Graph) Slot(a alloc.Address, i int) *Slot {
+	return (*Slot)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes+8+uintptr(i)*4))
+}
+
+// Slots returns all the slots of the object at a, hidden ones included.
+func (g Graph) Slots(a alloc.Address) []Slot { return g.Range(EdgeAt(a, 0), g.Header(a).AllSlots()) }
+
+// At returns the slot at e.
+func (g Graph) At(e Edge) *Slot { return (*Slot)(unsafe.Add(g.base, uintptr(e)*4)) }
+
+// Range returns n slots from e on.
+func (g Graph) Range(e Edge, n int) []Slot { return unsafe.Slice(g.At(e), n) }
+
+// Peek reads a slot that another goroutine may be writing, as a concurrent
+// marker must, without alarming the race detector.
+//
+//go:norace
+func (g Graph) Peek(e Edge) Slot { return *(*Slot)(unsafe.Add(g.base, uintptr(e)*4)) }
+
+// Poke writes a slot that another worker may be giving the same value.
+//
+//go:norace
+func (g Graph) Poke(e Edge, value Slot) { *(*Slot)(unsafe.Add(g.base, uintptr(e)*4)) = value }
+
+// EdgeOf returns the location of a slot, and whether it lies within s.
+func (g Graph) EdgeOf(slot *Slot, s alloc.Span) (Edge, bool) {
+	offset := uint64(uintptr(unsafe.Pointer(slot)) - uintptr(g.base))
+	word := offset / alloc.WordBytes
+	return Edge(offset / 4), word >= uint64(s.Start) && word < uint64(s.End)
+}
+
+// Hidden returns the hidden slot of an object that is not Ordinary.
+func (g Graph) Hidden(a alloc.Address) *Slot { return g.Slot(a, g.Header(a).Hidden()) }
+
+// Extra returns the second half of an object's extension word.
+func (g Graph) Extra(a alloc.Address) *Slot { return g.Slot(a, g.Header(a).Hidden()+1) }
+
+// LastUse returns the word in which a soft reference keeps its time of last
+// use. Access it atomically.
+func (g Graph) LastUse(a alloc.Address) *int64 {
+	return (*int64)(unsafe.Pointer(g.Word(a.Add(g.Header(a).rawOffset() + 1))))
+}
+
+// Size returns the size of the object at a.
+func (g Graph) Size(a alloc.Address) alloc.Words { return g.SizeWith(a, g.Header(a)) }
+
+// SizeWith returns the size of the object at a, whose header is or was h.
+func (g Graph) SizeWith(a alloc.Address, h Header) alloc.Words {
+	return Shape{h, g.extra(a, h)}.Size()
+}
+
+// Shape returns the shape of the object at a, without its age and flags.
+func (g Graph) Shape(a alloc.Address) Shape {
+	h := g.Header(a)
+	return Shape{h & (Header(EveryObject) | bodyMask | (1<<bodyShift - 1)), g.extra(a, h)}
+}
+
+func (g Graph) extra(a alloc.Address, h Header) uint32 {
+	if h&extended == 0 {
+		return 0
+	}
+	return uint32(g.Peek(EdgeAt(a, h.Hidden()+1)))
+}
+
+// Format makes an object of the zeroed memory at a.
+func (g Graph) Format(a alloc.Address, s Shape) {
+	g.SetHeader(a, s.Header)
+	if s.Header&extended != 0 {
+		*g.Slot(a, s.Header.Hidden()+1) = Slot(s.Extra)
+	}
+}
+
+// RawSpan returns where the raw data of the object at a lies. A reference has none.
+func (g Graph) RawSpan(a alloc.Address) alloc.Span {
+	h := g.Header(a)
+	start := a.Add(h.rawOffset())
+	switch {
+	case h&extended == 0:
+		return alloc.Span{Start: start, End: start.Add(h.rawWords())}
+	case h.Kind() >= Soft:
+		return alloc.Span{}
+	}
+	return alloc.Span{Start: start + 1, End: a.Add(g.SizeWith(a, h))}
+}
+
+// Raw returns the raw words and bytes of the object at a, without padding.
+func (g Graph) Raw(a alloc.Address) []byte {
+	raw := g.RawSpan(a)
+	n := int(raw.Size()) * alloc.WordBytes
+	if h := g.Header(a); h.HasBytes() {
+		n = int(g.extra(a, h))
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(g.Word(raw.Start))), n)
+}
+
+// Words returns the contents of s.
+func (g Graph) Words(s alloc.Span) []uint64 { return unsafe.Slice(g.Word(s.Start), s.Size()) }
+
+// Copy copies n words. The two ranges may overlap.
+func (g Graph) Copy(to, from alloc.Address, n alloc.Words) {
+	copy(unsafe.Slice(g.Word(to), n), unsafe.Slice(g.Word(from), n))
+}

@@ -1,0 +1,140 @@
+package object
+
+import "github.com/gckit-go/gckit/alloc"
+
+// Header is an object's first word:
+//
+//	bits  0-31  slot count, or the new address once forwarded
+//	bits 32-37  raw words or, if extended, the kind and the unit of the length
+//	bit  38     extended
+//	bit  39     awaited
+//	bits 40-43  age
+//	bits 44-46  the collector's flags
+//	bit  47     staying
+//	bits 48-63  type, which is 0 once forwarded
+type Header uint64
+
+const (
+	bodyShift = 32
+	ageShift  = 40
+	typeShift = 48
+
+	rawLimit = 64 // a plain object has fewer raw words than this
+
+	inBytes   Header = 1 << bodyShift // the length counts bytes, not words
+	prefixed  Header = 2 << bodyShift // named words come before the bytes
+	kindShift        = bodyShift + 2
+	extended  Header = rawLimit << bodyShift
+	bodyMask  Header = (2*rawLimit - 1) << bodyShift
+
+	// Awaited is set, within a pause, on an object that ephemerons wait for.
+	Awaited Header = 1 << 39
+	// Staying is set, within a pause, on an object that could not be evacuated.
+	Staying Header = 1 << 47
+)
+
+// MaxAge is the highest age that a header can hold.
+const MaxAge = 15
+
+// Flags are the header bits that belong to the collector. New objects have none.
+type Flags Header
+
+const (
+	// Flag0, Flag1 and Flag2 mean whatever the collector likes.
+	Flag0 Flags = 1 << (44 + iota)
+	Flag1
+	Flag2
+	// EveryObject is a barrier mask that all headers match. It cannot be set.
+	EveryObject Flags = 0xFFFF << typeShift
+)
+
+// TypeID identifies an object's type. Collectors need not look at it.
+type TypeID uint16
+
+// Kind says what an object's hidden slot means.
+type Kind uint8
+
+// The kinds of object. Those from Soft on are references.
+const (
+	Ordinary  Kind = iota // no hidden slot
+	Owned                 // a strong slot, to the object that stands for its type
+	Soft                  // the referent; a word with the time of last use follows
+	Weak                  // the referent
+	Phantom               // the referent
+	Ephemeron             // the key; the value is a second hidden slot
+)
+
+// Slots returns how many slots mutators can see.
+func (h Header) Slots() int { return int(uint32(h)) }
+
+// Type returns the object's type.
+func (h Header) Type() TypeID { return TypeID(h >> typeShift) }
+
+// Plain reports whether the object is neither extended nor awaited, so that
+// PlainSize and Slots tell a tracer everything.
+func (h Header) Plain() bool { return h&(extended|Awaited) == 0 }
+
+// PlainSize returns the size of an object that is not extended.
+func (h Header) PlainSize() alloc.Words { return h.rawOffset() + h.rawWords() }
+
+// Kind returns the object's kind.
+func (h Header) Kind() Kind {
+	if h&extended == 0 {
+		return Ordinary
+	}
+	return Kind(h>>kindShift) & 7
+}
+
+// HasBytes reports whether the object's raw data ends in bytes.
+func (h Header) HasBytes() bool { return h&(extended|inBytes) == extended|inBytes }
+
+// OnlyBytes reports whether all of the object's raw data is bytes.
+func (h Header) OnlyBytes() bool { return h&(extended|inBytes|prefixed) == extended|inBytes }
+
+// Hidden returns the index of the hidden slot, which follows the padded slots.
+func (h Header) Hidden() int { return (h.Slots() + 1) &^ 1 }
+
+// AllSlots returns how many slots there are, hidden ones and padding included.
+func (h Header) AllSlots() int {
+	switch h.Kind() {
+	case Ordinary:
+		return h.Slots()
+	case Ephemeron:
+		return h.Hidden() + 2
+	}
+	return h.Hidden() + 1
+}
+
+// Age returns how many evacuations the object has survived, up to MaxAge.
+func (h Header) Age() int { return int(h>>ageShift) & MaxAge }
+
+// Older returns h with one more year of age.
+func (h Header) Older() Header {
+	if h.Age() == MaxAge {
+		return h
+	}
+	return h + 1<<ageShift
+}
+
+// Has reports whether any of the flags is set.
+func (h Header) Has(f Flags) bool { return h&Header(f) != 0 }
+
+// With returns h with the flags set.
+func (h Header) With(f Flags) Header { return h | Header(f) }
+
+// Without returns h with the flags clear.
+func (h Header) Without(f Flags) Header { return h &^ Header(f) }
+
+// ForwardTo returns the header that an object leaves behind when it moves to a.
+func ForwardTo(a alloc.Address) Header { return Header(a) }
+
+// Forwarded reports whether the object has moved. If so, only NewAddress applies.
+func (h Header) Forwarded() bool { return h>>typeShift == 0 }
+
+// NewAddress returns where a forwarded object went.
+func (h Header) NewAddress() alloc.Address { return alloc.Address(h) }
+
+// rawOffset returns how many words the header and the slots take.
+func (h Header) rawOffset() alloc.Words { return (alloc.Words(h) + 3) / 2 }
+
+func (h Header) rawWords() alloc.Words { return alloc.Words(h>>bodyShift) % rawLimit }

@@ -1,0 +1,267 @@
+package trace
+
+import (
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Compaction describes a sliding compaction.
+type Compaction struct {
+	// From holds every live object. Its spans ascend and start on page boundaries.
+	From []alloc.Span
+	// To is filled in order, each span until an object does not fit. Its spans
+	// ascend, the first starts at or below From, and no object may move up.
+	To []alloc.Span
+	// Flags are set on the objects that land in To[0], and cleared on the rest.
+	Flags object.Flags
+}
+
+// Compacted is the outcome of a compaction.
+type Compacted struct {
+	// Used is the words now at the start of each span of To.
+	Used []alloc.Words
+	// Moved is the words that changed address.
+	Moved alloc.Words
+	// Edges is the slots in To[0] that point into the later spans.
+	Edges []object.Edge
+}
+
+// Compact slides the live objects together, in address order, updates
+// everything that points to them, and clears their marks. It follows a
+// finished trace that marked the whole heap in place.
+//
+// It is Kermany and Petrank's Compressor. An object's rank, the live words
+// below it, is a table entry plus a count of bits, so objects need no
+// forwarding word and are updated and moved in one pass.
+func (t *Tracer) Compact(c Compaction) Compacted {
+	if t.ranks == nil {
+		t.ranks = alloc.NewTable[uint32](t.pages.memory, alloc.BitmapCell)
+	}
+	s := &slider{graph: t.graph, marks: t.plan.Marks, ranks: t.ranks, flags: c.Flags}
+	live := s.rankAll(c.From)
+	s.divide(c.From, t.landmarks)
+	used := s.place(c.To, live)
+
+	for root := range t.host.Roots(collector.Everything) {
+		*root = object.Slot(s.forward(root.Address()))
+	}
+	t.host.UpdateWeak(collector.Everything, s.forward)
+	s.slideAll(t.size)
+	for _, from := range c.From {
+		s.marks.Clear(from)
+	}
+	return Compacted{used, live - s.settledWords, s.edges}
+}
+
+// CompactRuns is Compact for a heap that is one free-run space, which it
+// leaves swept. It returns the words that moved.
+func (t *Tracer) CompactRuns(space *alloc.FreeRuns) alloc.Words {
+	filled := []alloc.Span{space.Filled()}
+	compacted := t.Compact(Compaction{From: filled, To: filled})
+	live, _ := space.Filled().Cut(compacted.Used[0])
+	t.plan.Marks.Set(live)
+	space.Sweep(t.plan.Marks, live.Size())
+	return compacted.Moved
+}
+
+// slider is one compaction.
+type slider struct {
+	graph object.Graph
+	marks alloc.Bitmap
+	ranks []uint32 // the live words below each bitmap cell
+	flags object.Flags
+
+	// chunks are the units of work. Each starts at an object or in a gap.
+	chunks   []alloc.Span
+	segments []segment
+	// Nothing below settled moves: it is all live, and where it should be.
+	settled      alloc.Address
+	settledWords alloc.Words
+
+	next, turn atomic.Int32 // the next chunk to update, and the next to move
+	edges      []object.Edge
+}
+
+// segment is the ranks, from the previous segment's end, that go to one span.
+type segment struct {
+	end   alloc.Words
+	shift alloc.Address // added to a rank, it gives the new address
+}
+
+func (s *slider) rankAll(from []alloc.Span) alloc.Words {
+	live := 0
+	for _, span := range from {
+		for i := span.Start / alloc.BitmapCell; i*alloc.BitmapCell < span.End; i++ {
+			s.ranks[i] = uint32(live)
+			live += bits.OnesCount64(s.marks[i])
+		}
+	}
+	return alloc.Words(live)
+}
+
+func (s *slider) rank(a alloc.Address) alloc.Words {
+	i := a / alloc.BitmapCell
+	return alloc.Words(s.ranks[i]) + alloc.Words(bits.OnesCount64(s.marks[i]&(1<<(a%alloc.BitmapCell)-1)))
+}
+
+// divide cuts the spans into chunks. The marks do not show where an object
+// starts in a dense run, so the cuts are at objects that the marker sampled.
+func (s *slider) divide(from []alloc.Span, landmarks []alloc.Address) {
+	const smallest = 32 * alloc.Page
+	slices.Sort(landmarks)
+	for _, span := range from {
+		for _, a := range landmarks {
+			if span.Contains(a) && alloc.Words(a-span.Start) >= smallest && s.marks.Has(a) {
+				s.chunks = append(s.chunks, alloc.Span{Start: span.Start, End: a})
+				span.Start = a
+			}
+		}
+		if span.Size() > 0 {
+			s.chunks = append(s.chunks, span)
+		}
+	}
+}
+
+// place shares out the ranks among the destinations.
+func (s *slider) place(to []alloc.Span, live alloc.Words) []alloc.Words {
+	used := make([]alloc.Words, len(to))
+	var placed alloc.Words
+	for i, span := range to {
+		end := live
+		if live-placed > span.Size() {
+			end = s.objectRankAt(placed + span.Size())
+		}
+		s.segments = append(s.segments, segment{end, span.Start - alloc.Address(placed)})
+		used[i], placed = end-placed, end
+	}
+	if placed < live {
+		panic("trace: the live objects do not fit the compaction's destinations")
+	}
+	first, _ := to[0].Cut(used[0])
+	s.settled = s.marks.NextClear(first)
+	s.settledWords = alloc.Words(s.settled - first.Start)
+	return used
+}
+
+// objectRankAt returns the rank of the object that holds the word of rank r.
+func (s *slider) objectRankAt(r alloc.Words) alloc.Words {
+	i := len(s.chunks) - 1
+	for s.rank(s.chunks[i].Start) > r {
+		i--
+	}
+	for rest := s.chunks[i]; ; {
+		a := s.marks.NextSet(rest)
+		size := s.graph.Size(a)
+		if s.rank(a)+size > r {
+			return s.rank(a)
+		}
+		rest.Start = a.Add(size)
+	}
+}
+
+// forward returns the new address of the live object at a.
+func (s *slider) forward(a alloc.Address) alloc.Address {
+	r := s.rank(a)
+	return s.segmentOf(r).shift.Add(r)
+}
+
+func (s *slider) segmentOf(rank alloc.Words) *segment {
+	i := 0
+	for rank >= s.segments[i].end {
+		i++
+	}
+	return &s.segments[i]
+}
+
+// slideAll updates chunks in parallel and moves them in order, since each may
+// land on those before it.
+func (s *slider) slideAll(workers int) {
+	var done sync.WaitGroup
+	done.Add(len(s.chunks))
+	slide := func() {
+		var edges []object.Edge
+		for i := s.next.Add(1) - 1; int(i) < len(s.chunks); i = s.next.Add(1) - 1 {
+			edges = s.update(s.chunks[i], edges[:0])
+			for s.turn.Load() != i {
+				runtime.Gosched()
+			}
+			s.move(s.chunks[i])
+			s.edges = append(s.edges, edges...)
+			s.turn.Add(1)
+			done.Done()
+		}
+	}
+	for range min(workers, len(s.chunks)/4) - 1 {
+		go slide()
+	}
+	slide()
+	done.Wait()
+}
+
+// update rewrites the slots and flags of a chunk's objects where they are.
+func (s *slider) update(chunk alloc.Span, edges []object.Edge) []object.Edge {
+	g, first := s.graph, s.segments[0]
+	moving := alloc.Span{Start: s.settled, End: alloc.MaxAddress}
+	rank := s.rank(chunk.Start)
+	for a := chunk.Start; a < chunk.End; {
+		if !s.marks.Has(a) {
+			a = s.marks.NextSet(alloc.Span{Start: a, End: chunk.End})
+			continue
+		}
+		h := g.Header(a)
+		size, n := h.PlainSize(), h.Slots()
+		if !h.Plain() {
+			size, n = g.SizeWith(a, h), h.AllSlots()
+		}
+		inFirst := rank < first.end
+		flagged := h.Without(s.flags)
+		if inFirst {
+			flagged = h.With(s.flags)
+		}
+		if flagged != h {
+			g.SetHeader(a, flagged)
+		}
+		for i := range n {
+			slot := g.Slot(a, i)
+			if !moving.Contains(slot.Address()) {
+				continue
+			}
+			r := s.rank(slot.Address())
+			if r < first.end {
+				*slot = object.Slot(first.shift.Add(r))
+				continue
+			}
+			*slot = object.Slot(s.segmentOf(r).shift.Add(r))
+			if inFirst {
+				edges = append(edges, object.EdgeAt(first.shift.Add(rank), i))
+			}
+		}
+		a, rank = a.Add(size), rank+size
+	}
+	return edges
+}
+
+// move slides a chunk down, a run of live words at a time.
+func (s *slider) move(chunk alloc.Span) {
+	if chunk.End <= s.settled {
+		return
+	}
+	chunk.Start = max(chunk.Start, s.settled)
+	rank := s.rank(chunk.Start)
+	for {
+		if chunk.Start = s.marks.NextSet(chunk); chunk.Size() == 0 {
+			return
+		}
+		seg := s.segmentOf(rank)
+		n := min(alloc.Words(s.marks.NextClear(chunk)-chunk.Start), seg.end-rank)
+		s.graph.Copy(seg.shift.Add(rank), chunk.Start, n)
+		chunk.Start, rank = chunk.Start.Add(n), rank+n
+	}
+}

@@ -1,0 +1,183 @@
+package trace
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+const (
+	// soloQuanta is how long a trace runs before helpers are worth waking.
+	soloQuanta = 8
+	// spins is how often an idle worker looks for work before it sleeps.
+	spins = 2000
+)
+
+// crew is the workers of one drain. It ends when none is busy and no work is
+// on offer. A helper that starts later than that touches nothing else.
+type crew struct {
+	// hungry is the idle workers less the offers. It is read without the lock.
+	hungry atomic.Int32
+	// news changes when there is an offer, or the drain ends.
+	news atomic.Uint32
+
+	mu      sync.Mutex
+	wakeup  sync.Cond
+	offers  []offer
+	busy    int
+	failure any // a helper's panic, to be raised on the calling goroutine
+}
+
+type offer struct {
+	items  []item
+	ranges []slotRange
+}
+
+// drainTogether traces until nothing is left, with helpers if that pays.
+func (t *Tracer) drainTogether() {
+	w := t.workers[0]
+	for quanta := 0; quanta < soloQuanta || !w.hasSurplus(); quanta++ {
+		if !w.work(quantum) {
+			return
+		}
+	}
+	c := &crew{busy: 1}
+	c.wakeup.L = &c.mu
+	for _, helper := range t.workers[1:] {
+		go c.help(helper)
+	}
+	for more := true; more; more = c.take(w, true) {
+		c.work(w)
+	}
+	w.shared = t.plan.Concurrent
+	if c.failure != nil {
+		panic(c.failure)
+	}
+}
+
+func (c *crew) help(w *worker) {
+	for more := c.take(w, false); more; more = c.take(w, true) {
+		c.workGuarded(w)
+	}
+}
+
+// workGuarded keeps a panic in a collector's allocator from ending the process.
+func (c *crew) workGuarded(w *worker) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			c.mu.Lock()
+			c.failure = failure
+			c.mu.Unlock()
+		}
+	}()
+	c.work(w)
+}
+
+// work traces until w has nothing left, sharing whenever someone is idle.
+func (c *crew) work(w *worker) {
+	for w.work(quantum) {
+		if c.hungry.Load() <= 0 {
+			continue
+		}
+		if w.hasSurplus() {
+			w.shared = true
+			c.give(w.split())
+		} else if w.shared && !w.plan.Concurrent {
+			c.mu.Lock()
+			w.shared = c.busy > 1 || len(c.offers) > 0
+			c.mu.Unlock()
+		}
+	}
+}
+
+func (c *crew) give(o offer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.offers = append(c.offers, o)
+	c.hungry.Add(-1)
+	c.news.Add(1)
+	c.wakeup.Signal()
+}
+
+// take waits for an offer and loads it into w. It reports false at the end.
+func (c *crew) take(w *worker, wasBusy bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if wasBusy {
+		c.busy--
+	}
+	c.hungry.Add(1)
+	for len(c.offers) == 0 {
+		if c.busy == 0 {
+			c.news.Add(1)
+			c.wakeup.Broadcast()
+			return false
+		}
+		c.await()
+	}
+	o := c.offers[len(c.offers)-1]
+	c.offers = c.offers[:len(c.offers)-1]
+	c.busy++
+	w.shared = true
+	w.far, w.ranges = append(w.far, o.items...), append(w.ranges, o.ranges...)
+	return true
+}
+
+// await spins for a while before sleeping, as waking takes far longer than
+// most waits last.
+func (c *crew) await() {
+	seen := c.news.Load()
+	c.mu.Unlock()
+	for i := 0; i < spins && c.news.Load() == seen; i++ {
+		runtime.Gosched()
+	}
+	c.mu.Lock()
+	if c.news.Load() == seen {
+		c.wakeup.Wait()
+	}
+}
+
+func (w *worker) hasSurplus() bool {
+	return len(w.near)+len(w.far) >= 4 || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
+}
+
+// split removes about half of w's work, preferring the oldest, which tends to
+// lead to the most.
+func (w *worker) split() offer {
+	const most = 4096
+	var o offer
+	switch n := len(w.ranges); {
+	case n > 1:
+		keep := max(n/2, n-most)
+		o.ranges, w.ranges = slices.Clone(w.ranges[keep:]), w.ranges[:keep]
+	case n == 1 && w.ranges[0].n > rangeStep:
+		r := &w.ranges[0]
+		half := r.n / 2
+		r.n -= half
+		o.ranges = []slotRange{{r.first + object.Edge(r.n), half}}
+	case len(w.far) > 0:
+		o.items, w.far = takeAlternate(w.far, most)
+	default:
+		o.items, w.near = takeAlternate(w.near, most)
+	}
+	return o
+}
+
+// takeAlternate removes every second item of the top 2*most. The items of a
+// depth-first stack halve in size, so alternating splits them most evenly.
+func takeAlternate(stack []item, most int) (taken, kept []item) {
+	start := max(len(stack)-2*most, 0)
+	kept = stack[:start]
+	taken = make([]item, 0, (len(stack)-start+1)/2)
+	for i, it := range stack[start:] {
+		if i%2 == 0 {
+			taken = append(taken, it)
+		} else {
+			kept = append(kept, it)
+		}
+	}
+	return taken, kept
+}

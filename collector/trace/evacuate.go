@@ -1,0 +1,166 @@
+package trace
+
+import (
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// followNear follows edges from the near stack until it is empty or the budget
+// is spent, and returns what is left of the budget. Going depth first puts a
+// copy next to its children.
+func (w *worker) followNear(budget int) int {
+	for ; len(w.near) > 0 && budget > 0; budget-- {
+		e := object.Edge(w.near[len(w.near)-1])
+		w.near = w.near[:len(w.near)-1]
+		w.follow(e)
+	}
+	return budget
+}
+
+// follow reaches the object that an edge points to, and updates the edge. An
+// edge may be followed twice, even at once: the second time changes nothing.
+func (w *worker) follow(e object.Edge) {
+	a := w.graph.Peek(e).Address()
+	act := w.pages.at(a)
+	if act == skip {
+		return
+	}
+	table := w.pages.table
+	if act != watch {
+		a = w.reach(a, act)
+		w.graph.Poke(e, object.Slot(a))
+	}
+	if table[page(a)]&(survivor|watch) != 0 && table[page(e.Word())] != survivor {
+		w.result.Edges = append(w.result.Edges, e)
+	}
+}
+
+// reach marks or evacuates the object at a, and returns where it is now.
+//
+//	in place --- room for a copy ---> forwarded
+//	    |
+//	    +------- no room -----------> staying, until Finish
+//
+// Workers race for an object by swapping its header. The winner copies it
+// afterwards, since the losers need its new address and not its contents.
+func (w *worker) reach(a alloc.Address, act action) alloc.Address {
+	g := w.graph
+	if act == mark {
+		if !w.marked(a) {
+			w.pushEdges(a, a, w.markAny(a, g.Header(a)))
+		}
+		return a
+	}
+	for {
+		h := object.Header(atomic.LoadUint64(g.Word(a)))
+		if h.Forwarded() {
+			return h.NewAddress()
+		}
+		if h&object.Staying != 0 {
+			return a
+		}
+		size := h.PlainSize()
+		if !h.Plain() {
+			size = g.SizeWith(a, h)
+		}
+		t := &w.to
+		if h.Age() >= w.plan.Threshold && w.plan.Promote != nil {
+			t = &w.promote
+		}
+		if t.Run.Size() < size {
+			if t = w.makeRoom(t, size); t == nil {
+				if w.stay(a, h) {
+					return a
+				}
+				continue
+			}
+		}
+		to := t.Run.Start
+		if !w.swapHeader(a, h, object.ForwardTo(to)) {
+			continue
+		}
+		t.Run.Start = to.Add(size)
+		if h&object.Awaited != 0 {
+			h = w.wake(a, h)
+		}
+		promoted := t.old
+		if promoted {
+			h = h.With(w.plan.PromoteFlags)
+			w.result.Promoted += size
+		} else {
+			h = h.Older()
+			w.result.Copied += size
+			w.result.Ages[h.Age()] += size
+		}
+		if w.plan.MarkCopies {
+			h = h.With(w.plan.MarkFlags)
+			w.setMarks(alloc.Span{Start: to, End: to.Add(size)})
+		}
+		g.SetHeader(to, h)
+		w.copyBody(to, a, size)
+		n := h.Slots()
+		if !h.Plain() || n > inlineSlots {
+			n = w.strongSlots(to, h, promoted)
+		}
+		w.pushEdges(to, a, n)
+		return to
+	}
+}
+
+func (w *worker) swapHeader(a alloc.Address, old, h object.Header) bool {
+	if w.shared {
+		return atomic.CompareAndSwapUint64(w.graph.Word(a), uint64(old), uint64(h))
+	}
+	w.graph.SetHeader(a, h)
+	return true
+}
+
+// copyBody copies all but the header. A loop beats a call for small objects.
+func (w *worker) copyBody(to, from alloc.Address, size alloc.Words) {
+	g := w.graph
+	if size > 8 {
+		g.Copy(to+1, from+1, size-1)
+		return
+	}
+	for i := alloc.Words(1); i < size; i++ {
+		*g.Word(to.Add(i)) = *g.Word(from.Add(i))
+	}
+}
+
+// pushEdges pushes the first n slots of the object at a, which was at origin.
+func (w *worker) pushEdges(a, origin alloc.Address, n int) {
+	g, bounds := w.graph, w.pages.bounds
+	for e := object.EdgeAt(a, 0); n > 0; e, n = e+1, n-1 {
+		child := g.Peek(e).Address()
+		switch {
+		case !bounds.Contains(child):
+		case isNear(child, origin):
+			w.near = append(w.near, item(e))
+		case w.pages.table[page(child)]&followed != 0:
+			w.far = append(w.far, item(e))
+		}
+	}
+}
+
+// stay marks an object that has nowhere to go, unless another worker got to it.
+func (w *worker) stay(a alloc.Address, h object.Header) bool {
+	if !w.plan.Recover {
+		panic("trace: no room to evacuate an object, and the plan does not set Recover")
+	}
+	staying := (h &^ object.Awaited).With(w.plan.MarkFlags) | object.Staying
+	if !w.swapHeader(a, h, staying) {
+		return false
+	}
+	if h&object.Awaited != 0 {
+		w.wake(a, h)
+	}
+	size := w.graph.SizeWith(a, h)
+	w.setMarks(alloc.Span{Start: a, End: a.Add(size)})
+	w.result.Marked += size
+	w.result.Stayed += size
+	w.stayed = append(w.stayed, a)
+	w.pushEdges(a, a, w.strongSlots(a, staying, false))
+	return true
+}

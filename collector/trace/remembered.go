@@ -1,0 +1,149 @@
+package trace
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+const (
+	// cardSlots is how many slots one card covers.
+	cardSlots = 128
+	// bigArray is the slot count from which an object is remembered by cards.
+	bigArray = 4 * cardSlots
+)
+
+// Remembered is a remembered set: the slots of old objects that may point to
+// young ones.
+//
+// Old objects carry a flag, which is the barrier mask. The first store of a
+// young value clears it and logs the whole object, so later stores cost
+// nothing. A big array keeps its flag, and logs only the card that was written.
+type Remembered struct {
+	graph object.Graph
+	flag  object.Flags
+	young alloc.Span
+	dirty []uint32 // a bit for each card
+	logs  []*storeLog
+	edges []object.Edge
+}
+
+// NewRemembered returns an empty set. Old objects must have the flag. Stores
+// of values outside young are ignored.
+func NewRemembered(m *alloc.Memory, flag object.Flags, young alloc.Span) *Remembered {
+	return &Remembered{graph: object.In(m), flag: flag, young: young, dirty: alloc.NewTable[uint32](m, 32*cardSlots/2)}
+}
+
+// NewBarrier returns a mutator's barrier, for [collector.Barriers].
+func (r *Remembered) NewBarrier() collector.Barrier {
+	log := &storeLog{Remembered: r}
+	r.logs = append(r.logs, log)
+	return log
+}
+
+// Add remembers edges that a trace or a compaction reported.
+func (r *Remembered) Add(edges []object.Edge) { r.edges = append(r.edges, edges...) }
+
+// Len returns the number of objects, cards and edges in the set. Call it in a pause.
+func (r *Remembered) Len() int {
+	n := len(r.edges)
+	for _, log := range r.logs {
+		n += len(log.objects) + len(log.cards)
+	}
+	return n
+}
+
+// Drain passes each remembered range of slots to scan, usually
+// [Tracer.ScanRange], and empties the set. Call it in a pause, before objects move.
+func (r *Remembered) Drain(scan func(first object.Edge, n int)) {
+	for _, log := range r.logs {
+		for _, a := range log.objects {
+			h := r.graph.Header(a)
+			r.graph.SetHeader(a, h.With(r.flag))
+			scan(object.EdgeAt(a, 0), h.AllSlots())
+		}
+		for _, card := range log.cards {
+			cell, bit := r.cardBit(card.first)
+			*cell &^= bit
+			scan(card.first, int(card.n))
+		}
+		log.objects, log.cards = log.objects[:0], log.cards[:0]
+	}
+	for _, e := range r.edges {
+		scan(e, 1)
+	}
+	r.edges = r.edges[:0]
+}
+
+// Clear empties the set, as a full collection does before it traces.
+func (r *Remembered) Clear() { r.Drain(func(object.Edge, int) {}) }
+
+// Retain forgets the slots of dead objects. A collector that frees old objects
+// without a full collection calls it, in a pause, before their memory is
+// reused. It asks about any word of an object, not only the first.
+func (r *Remembered) Retain(live func(alloc.Address) bool) {
+	for _, log := range r.logs {
+		log.objects = slices.DeleteFunc(log.objects, func(a alloc.Address) bool { return !live(a) })
+		log.cards = slices.DeleteFunc(log.cards, func(card slotRange) bool {
+			if live(card.first.Word()) {
+				return false
+			}
+			cell, bit := r.cardBit(card.first)
+			*cell &^= bit
+			return true
+		})
+	}
+	r.edges = slices.DeleteFunc(r.edges, func(e object.Edge) bool { return !live(e.Word()) })
+}
+
+func (r *Remembered) cardBit(first object.Edge) (*uint32, uint32) {
+	card := first / cardSlots
+	return &r.dirty[card/32], 1 << (card % 32)
+}
+
+// storeLog is one mutator's part of the set.
+type storeLog struct {
+	*Remembered
+	objects []alloc.Address
+	cards   []slotRange
+}
+
+func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
+	if !l.young.Contains(value.Address()) {
+		return
+	}
+	// The flag may be clear if the collector's mask matches other flags too.
+	h := l.graph.Header(a)
+	if !h.Has(l.flag) {
+		return
+	}
+	if h.Slots() < bigArray {
+		if l.graph.ClearFlags(a, l.flag) {
+			l.objects = append(l.objects, a)
+		}
+		return
+	}
+	// Cards count from the array's start, and the last takes the remainder
+	// too. So none is short, and no two arrays share a bit.
+	last := h.Slots()/cardSlots - 1
+	card := min(i/cardSlots, last)
+	first := object.EdgeAt(a, card*cardSlots)
+	if cell, bit := l.cardBit(first); atomic.LoadUint32(cell)&bit == 0 && atomic.OrUint32(cell, bit)&bit == 0 {
+		n := cardSlots
+		if card == last {
+			n = h.AllSlots() - last*cardSlots
+		}
+		l.cards = append(l.cards, slotRange{first, uint32(n)})
+	}
+}
+
+func (l *storeLog) WriteRange(a alloc.Address, i int, values []object.Slot) {
+	for j, value := range values {
+		if l.young.Contains(value.Address()) {
+			l.Write(a, i+j, value)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package trace
+
+import (
+	"sync"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/internal/fault"
+)
+
+// Tracer runs traces over one heap, one at a time, for one goroutine.
+//
+// A simple collector calls [Tracer.Run]. One with edges of its own to add, or
+// that marks concurrently, calls Begin, then Visit, Scan and Step as it needs,
+// then Finish.
+type Tracer struct {
+	host  collector.Host
+	graph object.Graph
+	size  int // workers allowed
+	// faults is set if a test wants evacuation to fail.
+	faults fault.Evacuation
+
+	plan       Plan
+	moving     bool
+	softCutoff int64
+	pages      pages
+	workers    []*worker // the first is the calling goroutine's
+	references References
+	edges      []object.Edge
+	landmarks  []alloc.Address // a sample of the objects marked
+	ranks      []uint32        // for compaction
+	targets    sync.Mutex      // guards plan.To and plan.Promote
+}
+
+// New returns a tracer for the host's heap. It uses the number of workers in
+// the host's configuration or, if that is zero, the given number.
+func New(host collector.Host, workers int) *Tracer {
+	if configured := host.Config().Workers; configured > 0 {
+		workers = configured
+	}
+	t := &Tracer{host: host, graph: object.In(host.Memory()), size: max(workers, 1)}
+	t.pages.memory = host.Memory()
+	t.faults, _ = host.(fault.Evacuation)
+	return t
+}
+
+// Workers returns how many goroutines a trace may use.
+func (t *Tracer) Workers() int { return t.size }
+
+// Run traces from the roots, processes references and updates weak tables.
+func (t *Tracer) Run(plan Plan) Result {
+	t.Begin(plan)
+	return t.Finish()
+}
+
+// Begin starts a trace from the roots, abandoning any unfinished one that only
+// marks. Mutators must be stopped.
+func (t *Tracer) Begin(plan Plan) {
+	t.plan, t.moving = plan, len(plan.Evacuate) > 0
+	t.softCutoff = t.host.SoftCutoff()
+	t.pages.load(&t.plan)
+	t.landmarks = t.landmarks[:0]
+	if t.workers == nil {
+		for range t.size {
+			t.workers = append(t.workers, &worker{Tracer: t})
+		}
+	}
+	for _, w := range t.workers {
+		w.reset()
+	}
+	for root := range t.host.Roots(plan.Scope) {
+		t.Visit(root)
+	}
+}
+
+// AddSurvivors extends the plan's Survivors. A To allocator that takes regions
+// as it goes calls it from Allocate.
+func (t *Tracer) AddSurvivors(s alloc.Span) { t.pages.fill([]alloc.Span{s}, survivor) }
+
+// Visit treats a slot as a root, and updates it if its object moves.
+func (t *Tracer) Visit(slot *object.Slot) {
+	w := t.workers[0]
+	a := slot.Address()
+	if !t.moving {
+		if t.pages.bounds.Contains(a) {
+			w.far = append(w.far, item(a))
+		}
+		return
+	}
+	if edge, ok := t.graph.EdgeOf(slot, t.pages.memory.Span()); ok {
+		w.follow(edge)
+	} else if act := t.pages.at(a); act&(mark|evacuate) != 0 {
+		*slot = object.Slot(w.reach(a, act))
+	}
+}
+
+// Scan treats all the slots of the object at a as roots, hidden ones included.
+// The object itself must be outside the traced memory, or marked already.
+func (t *Tracer) Scan(a alloc.Address) {
+	t.ScanRange(object.EdgeAt(a, 0), t.graph.Header(a).AllSlots())
+}
+
+// ScanRange is Scan for n slots from first on. They are read later in the trace.
+func (t *Tracer) ScanRange(first object.Edge, n int) {
+	w := t.workers[0]
+	w.ranges = append(w.ranges, slotRange{first, uint32(n)})
+}
+
+// Step traces about budget objects on the calling goroutine, and reports
+// whether there is more to do.
+func (t *Tracer) Step(budget int) bool { return t.workers[0].work(budget) }
+
+// Finish completes the trace, processes references and updates weak tables.
+// Mutators must be stopped.
+func (t *Tracer) Finish() Result {
+	t.references.Process(t.host, t.plan.Scope, reachability{t})
+	total := Result{Edges: t.edges[:0]}
+	for _, w := range t.workers {
+		w.finish()
+		total.add(&w.result)
+		t.landmarks = append(t.landmarks, w.landmarks...)
+	}
+	t.edges = total.Edges
+	return total
+}
+
+// locate returns where the object at a is now, or 0 if it has not been reached.
+func (t *Tracer) locate(a alloc.Address) alloc.Address {
+	switch t.pages.at(a) {
+	case mark:
+		if !t.plan.Marks.Has(a) {
+			return 0
+		}
+	case evacuate:
+		if h := t.graph.Header(a); h.Forwarded() {
+			return h.NewAddress()
+		} else if h&object.Staying == 0 {
+			return 0
+		}
+	}
+	return a
+}
+
+// reachability is the tracer as reference processing sees it.
+type reachability struct{ *Tracer }
+
+func (r reachability) Locate(a alloc.Address) alloc.Address { return r.locate(a) }
+
+func (r reachability) Drain() {
+	// The ephemeron table is for one goroutine.
+	if r.size > 1 && len(r.references.waiting) == 0 {
+		r.drainTogether()
+	} else {
+		for r.Step(quantum) {
+		}
+	}
+	for _, w := range r.workers {
+		r.references.adopt(&w.found)
+	}
+}
