@@ -1,0 +1,111 @@
+package heap
+
+import (
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// Keep returns a Ref to the same value that is good until the current frame
+// ends. Run and Try each have a frame; in a loop or a recursion, make more
+// with [Mutator.Enter].
+func (m *Mutator) Keep(r Ref) Ref {
+	if !r.IsObject() {
+		m.vm.Check()
+		return r
+	}
+	return Ref{m.vm.AddCell(m.vm.Slot(r.vm), 0)}
+}
+
+// Local is a variable that holds a value until its frame ends. Use it for what
+// changes in a loop, where Keep would keep every value.
+type Local struct{ cell vm.Ref }
+
+// NewLocal returns a variable, in the current frame, that holds r.
+func (m *Mutator) NewLocal(r Ref) Local { return Local{m.vm.AddCell(m.vm.Slot(r.vm), 0)} }
+
+// Get returns the variable's value, as a plain Ref.
+func (l Local) Get(m *Mutator) Ref { return Ref{m.vm.Fresh(*l.slot(m))} }
+
+// Set changes the variable's value.
+func (l Local) Set(m *Mutator, r Ref) { *l.slot(m) = m.vm.Slot(r.vm) }
+
+func (l Local) slot(m *Mutator) *object.Slot {
+	i := uint(l.cell.Value - 1)
+	if i >= uint(len(m.vm.Kept)) || m.vm.Kept[i].Stamp != l.cell.Stamp {
+		panic(m.vm.NotObject(l.cell))
+	}
+	return &m.vm.Kept[i].Value
+}
+
+// Frame is a stretch of a mutator's stack: what has been kept, made local and
+// pushed since [Mutator.Enter].
+type Frame struct{ vm vm.Frame }
+
+// Enter starts a frame. The usual way to end it is
+//
+//	defer m.Leave(m.Enter())
+//
+// A failure that Run or Try catches ends frames too, so defer is not required.
+func (m *Mutator) Enter() Frame { return Frame{m.vm.Enter()} }
+
+// Leave ends a frame, and any that were entered inside it.
+func (m *Mutator) Leave(f Frame) {
+	if !m.vm.TryLeave(f.vm) {
+		panic(m.badFrame())
+	}
+}
+
+// Return ends a frame and returns r, which may have been kept in it, as a
+// plain Ref.
+func (m *Mutator) Return(f Frame, r Ref) Ref {
+	value := m.vm.Slot(r.vm)
+	m.Leave(f)
+	return Ref{m.vm.Fresh(value)}
+}
+
+func (m *Mutator) badFrame() vm.Failure {
+	m.vm.Check()
+	return vm.Failf(ErrBadFrame, "it has ended, or belongs to another mutator or stack; leave each frame once")
+}
+
+// Push holds r on the current frame's operand stack. With Pop it is the
+// fastest way to carry a value across a call that may collect.
+func (m *Mutator) Push(r Ref) {
+	v := &m.vm
+	value := v.Slot(r.vm)
+	if len(v.Operands) == cap(v.Operands) {
+		v.GrowOperands()
+	}
+	v.Operands = append(v.Operands, value)
+}
+
+// Pop removes the top operand and returns it as a plain Ref.
+func (m *Mutator) Pop() Ref {
+	r := m.Peek(0)
+	m.vm.Operands = m.vm.Operands[:len(m.vm.Operands)-1]
+	return r
+}
+
+// Peek returns, as a plain Ref, the operand that has depth others above it.
+func (m *Mutator) Peek(depth int) Ref { return Ref{m.vm.Fresh(*m.operand(depth))} }
+
+// Replace changes the operand that has depth others above it.
+func (m *Mutator) Replace(depth int, r Ref) { *m.operand(depth) = m.vm.Slot(r.vm) }
+
+// Operands returns how many operands the current frame has.
+func (m *Mutator) Operands() int {
+	m.vm.Check()
+	return len(m.vm.Operands) - m.vm.Floor
+}
+
+func (m *Mutator) operand(depth int) *object.Slot {
+	v := &m.vm
+	if uint(depth) >= uint(len(v.Operands)-v.Floor) {
+		panic(m.badOperand(depth))
+	}
+	return &v.Operands[len(v.Operands)-1-depth]
+}
+
+func (m *Mutator) badOperand(depth int) vm.Failure {
+	return vm.Failf(ErrBadFrame, "no operand at depth %d in a frame that has %d; pop only what this frame pushed", depth, m.Operands())
+}

@@ -1,0 +1,48 @@
+package heap
+
+import (
+	"time"
+
+	"github.com/gckit-go/gckit/collector"
+)
+
+// Event describes one pause: its kind and cause, its times, and the spaces
+// before and after it.
+type Event = collector.Event
+
+// Stats is a reading of a heap. Sizes are in bytes.
+type Stats struct {
+	// Used is what the last collection left plus what has been allocated
+	// since. Capacity is the heap's present size, and Max its budget.
+	Used, Capacity, Max int64
+	// Allocated and Freed are totals. Their difference is Used.
+	Allocated, Freed int64
+	// Collections counts pauses of every kind, FullCollections among them.
+	Collections, FullCollections int
+	// PauseTotal and PauseMax include the waits for mutators to stop.
+	PauseTotal, PauseMax time.Duration
+	// ConcurrentTime is how long the collector has worked beside the mutators.
+	ConcurrentTime time.Duration
+	// Fragmentation is the share of the free memory, from 0 to 1, that lies in
+	// small gaps between objects. It is 0 for collectors that leave none.
+	Fragmentation float64
+	// RootBytes and WeakBytes count toward [RootLimit] and [WeakTableLimit].
+	RootBytes, WeakBytes int64
+	// Mutators is how many calls of Run are in progress.
+	Mutators int
+	// Spaces is the collector's account, in which mutators' buffers count as used.
+	Spaces []collector.Space
+	// Last is the latest pause, if there has been one.
+	Last Event
+}
+
+// Stats returns the heap's figures. It waits for a pause that is under way,
+// and does not cause one.
+func (h *Heap) Stats() Stats { return Stats(h.vm.Stats()) }
+
+// Subscribe calls hear with each pause from now on, until cancel is called.
+//
+// The calls come one at a time and in order, just after the pause, on the
+// goroutine that ran it. The next pause waits for them, so hear should be
+// quick. It may call Stats, but must not allocate on this heap or stop it.
+func (h *Heap) Subscribe(hear func(Event)) (cancel func()) { return h.vm.Subscribe(hear) }

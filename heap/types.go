@@ -1,0 +1,102 @@
+package heap
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+const (
+	// MaxTypes is how many types a process may define with Record and the
+	// array functions. Types are never freed, so define each once.
+	MaxTypes = vm.MaxTypes
+	// MaxLen is the most slots, words or bytes that an object may have.
+	MaxLen = vm.MaxLen
+)
+
+// Type describes the layout of objects. It can be used in any heap, from any
+// goroutine. A mistake in its definition is reported when it is allocated.
+type Type struct{ vm vm.Type }
+
+// Field is a part of a [Record].
+type Field struct{ add func(*vm.Type) }
+
+// Slots adds fields that hold a [Ref] each, for [Mutator.Load] and [Mutator.Store].
+func Slots(names ...string) Field {
+	return Field{func(t *vm.Type) { t.Slots = append(t.Slots, names...) }}
+}
+
+// Words adds fields that hold 64 raw bits each, for [Mutator.Word] and [Mutator.Float].
+func Words(names ...string) Field {
+	return Field{func(t *vm.Type) { t.Words = append(t.Words, names...) }}
+}
+
+// SlotTail gives each instance further slots, numbered after the named ones.
+// [Mutator.NewArray] says how many.
+func SlotTail() Field { return tail(vm.SlotTail) }
+
+// ByteTail gives each instance bytes, numbered from 0. [Mutator.NewArray] says
+// how many.
+func ByteTail() Field { return tail(vm.ByteTail) }
+
+func tail(kind vm.Tail) Field {
+	return Field{func(t *vm.Type) {
+		if t.Tail != vm.NoTail {
+			t.Err = fmt.Errorf("%w: %q has two tails; give it one", ErrBadType, t.Name)
+		}
+		t.Tail = kind
+	}}
+}
+
+// Record defines a type with named fields. Slots and words are numbered
+// separately, each from 0. An instance takes 8 bytes, plus 4 for each slot and
+// 8 for each word, rounded up to a multiple of 8.
+func Record(name string, fields ...Field) *Type {
+	t := &Type{vm.Type{Name: name}}
+	for _, field := range fields {
+		if field.add != nil {
+			field.add(&t.vm)
+		}
+	}
+	t.vm.Register()
+	return t
+}
+
+// Array defines a type of arrays of slots.
+func Array(name string) *Type { return Record(name, SlotTail()) }
+
+// ByteArray defines a type of arrays of bytes.
+func ByteArray(name string) *Type { return Record(name, ByteTail()) }
+
+// WordArray defines a type of arrays of 64-bit words or floats.
+func WordArray(name string) *Type { return Record(name, tail(vm.WordTail)) }
+
+// Name returns the name with which t was defined. Names need not be unique.
+func (t *Type) Name() string { return t.vm.Name }
+
+// String returns t's name.
+func (t *Type) String() string { return t.vm.Name }
+
+// SlotIndex returns the index of the named slot, or -1.
+func (t *Type) SlotIndex(name string) int { return slices.Index(t.vm.Slots, name) }
+
+// WordIndex returns the index of the named word, or -1.
+func (t *Type) WordIndex(name string) int { return slices.Index(t.vm.Words, name) }
+
+// check fails unless programs may allocate t.
+func (t *Type) check() {
+	if t == nil || t.vm.ID == 0 || t.vm.Sealed {
+		panic(t.unusable())
+	}
+}
+
+func (t *Type) unusable() vm.Failure {
+	switch {
+	case t != nil && t.vm.Err != nil:
+		return vm.Failure{Err: t.vm.Err}
+	case t != nil && t.vm.Sealed:
+		return vm.Failf(ErrBadType, "%q is the library's own type; use its constructor", t.vm.Name)
+	}
+	return vm.Failf(ErrBadType, "a nil or zero Type; define one with Record or Array")
+}

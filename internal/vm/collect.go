@@ -1,0 +1,104 @@
+package vm
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+)
+
+// fruitlessShare is the part of the heap, as a divisor, that a full collection
+// must free, or that must have been allocated since the last, to be of use.
+const fruitlessShare = 50
+
+// Collect runs a collection and returns its last pause.
+func (m *Mutator) Collect(r collector.Request) (last collector.Event) {
+	m.poll()
+	h := m.thread.heap
+	now := h.now()
+	m.Inspect(func() error {
+		last = h.collect(now, r)
+		return nil
+	})
+	return last
+}
+
+// now reads the soft references' clock. That may be the program's code, so it
+// is done before a pause.
+func (h *Heap) now() int64 { return h.Config.Clock().Sub(h.clockOrigin).Milliseconds() }
+
+// SoftClock returns the time with which soft references are stamped: that of
+// the last collection.
+func (h *Heap) SoftClock() int64 { return h.softClock.Load() }
+
+// climb collects ever harder until retry succeeds.
+func (h *Heap) climb(now int64, want alloc.Request, retry func(alloc.Request) bool) error {
+	want.Urgent = true
+	r := collector.Request{Cause: collector.AllocationFailure, Size: want.Min}
+	for {
+		full := h.collect(now, r).Kind == collector.FullCollection || r.Full
+		thrashing := h.Config.FruitlessLimit > 0 && h.fruitless >= h.Config.FruitlessLimit
+		if !thrashing && retry(want) {
+			return nil
+		}
+		if r.LastResort {
+			h.fruitless = 0
+			return h.outOfMemory(want.Min, thrashing)
+		}
+		r.Full, r.LastResort = true, full
+	}
+}
+
+func (h *Heap) outOfMemory(size alloc.Words, thrashing bool) error {
+	err := &OutOfMemoryError{
+		Area: AreaHeap, Requested: size.Bytes(), Used: h.last.Used(), Limit: h.Config.Max.Bytes(), Thrashing: thrashing,
+		Advice: "drop references to what is not needed, or raise MaxSize",
+	}
+	if gaps, ok := h.Collector.(collector.Gaps); ok {
+		err.LargestGap = gaps.LargestGap().Bytes()
+	}
+	return err
+}
+
+// collect calls the collector, twice if it asks for a full collection. The
+// world is stopped.
+func (h *Heap) collect(now int64, r collector.Request) collector.Event {
+	sound := false
+	defer func() {
+		if !sound {
+			h.close(fmt.Errorf("%w: its collector failed in the middle of a collection", ErrClosed))
+		}
+	}()
+	h.retireBuffers()
+	event := h.collectOnce(now, r)
+	if event.NeedFull && !r.Full {
+		r.Full = true
+		event = h.collectOnce(now, r)
+	}
+	h.startDriver()
+	sound = true
+	return event
+}
+
+func (h *Heap) collectOnce(now int64, r collector.Request) collector.Event {
+	h.clearingSoft = r.LastResort
+	event := collector.Event{Number: h.pauses, ClearedSoft: r.LastResort, Before: h.Collector.Usage()}
+	event.Report = h.Collector.Collect(r)
+	event.After = h.Collector.Usage()
+	if event.Cause == "" {
+		event.Cause = r.Cause
+	}
+	h.softClock.Store(max(now, h.softClock.Load()))
+	if h.generational != nil {
+		h.roots.age(h.generational)
+		for _, table := range h.weakTables {
+			table.age(h.generational)
+		}
+	}
+	end := time.Now()
+	event.Start, event.Pause = h.pauseStart.Sub(h.Created), end.Sub(h.pauseStart)
+	h.pauseStart = end
+	h.record(event, r)
+	return event
+}

@@ -1,0 +1,78 @@
+package vm
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/gckit-go/gckit/collector"
+)
+
+// stepsByAllocation is true where goroutines are never preempted.
+const stepsByAllocation = runtime.GOARCH == "wasm"
+
+// startDriver makes sure that a concurrent collector is stepped after a pause.
+func (h *Heap) startDriver() {
+	if h.concurrent == nil || h.driving || h.Config.ManualSteps || stepsByAllocation {
+		return
+	}
+	h.driving = true
+	h.users++
+	go h.drive()
+}
+
+// drive steps the collector until it is idle. During a step it counts as a
+// running mutator, which is what keeps steps and pauses apart.
+func (h *Heap) drive() {
+	h.mu.Lock()
+	for progress := collector.Working; progress != collector.Idle; {
+		if h.awaitStart(); h.closed != nil {
+			break
+		}
+		var now int64
+		var took time.Duration
+		h.asRunning(func() {
+			start := time.Now()
+			if progress = h.concurrent.Step(); progress == collector.NeedPause {
+				now = h.now()
+			}
+			took = time.Since(start)
+		})
+		h.concurrentTime += took
+		// A pause that is pending may change what the collector needs.
+		if progress == collector.NeedPause && !h.stopping {
+			// A stall is reported to the next mutator that needs a pause.
+			_ = h.pause(func() error {
+				h.collect(now, collector.Request{Cause: collector.ConcurrentCycle})
+				return nil
+			})
+			h.asRunning(h.announce)
+		}
+	}
+	h.driving = false
+	h.users--
+	_ = h.unlockAndUnmap()
+}
+
+// asRunning runs fn without the lock, holding off pauses.
+func (h *Heap) asRunning(fn func()) {
+	h.running++
+	h.mu.Unlock()
+	fn()
+	h.mu.Lock()
+	h.stopRunning()
+}
+
+// Step runs one step of a concurrent collector that has no goroutine of its
+// own, and the pause that it asks for. Only one mutator may step at a time.
+func (m *Mutator) Step() collector.Progress {
+	m.Safepoint()
+	h := m.thread.heap
+	if h.concurrent == nil {
+		return collector.Idle
+	}
+	progress := h.concurrent.Step()
+	if progress == collector.NeedPause {
+		m.Collect(collector.Request{Cause: collector.ConcurrentCycle})
+	}
+	return progress
+}

@@ -1,0 +1,61 @@
+package vm
+
+import "sync/atomic"
+
+// Coroutine is a stack that outlives Run. While no mutator is using it, it is
+// a block of roots, which young collections skip once it holds only old objects.
+type Coroutine struct {
+	Block
+	floor int
+	inUse atomic.Bool
+}
+
+// Switch makes m use c's stack, or its own if c is nil, and returns the one
+// that it was using. It never collects.
+func (m *Mutator) Switch(c *Coroutine) *Coroutine {
+	if m.Check(); c != nil {
+		c.Check(m, "stack")
+	}
+	previous := m.thread.coroutine
+	if c != previous && !m.trySwitch(c) {
+		panic(Failf(ErrBadFrame, "another mutator is using this stack; switch that one away first"))
+	}
+	return previous
+}
+
+func (m *Mutator) trySwitch(c *Coroutine) bool {
+	if c != nil && (c.state.Load() == released || !c.inUse.CompareAndSwap(false, true)) {
+		return false
+	}
+	m.switchTo(c)
+	return true
+}
+
+func (m *Mutator) switchTo(c *Coroutine) {
+	t := m.thread
+	if old := t.coroutine; old == nil {
+		t.home = m.Stack
+	} else {
+		old.Slots, old.floor, old.Kept = m.Operands, m.Floor, m.Kept
+		if old.state.Load() == settled {
+			old.Touch()
+		}
+		old.inUse.Store(false)
+	}
+	if t.coroutine = c; c == nil {
+		m.Stack, t.home = t.home, Stack{}
+	} else {
+		m.Stack = Stack{c.Slots, c.floor, c.Kept}
+		c.Slots, c.Kept = nil, nil
+	}
+}
+
+// charge counts a stack's growth against the limit on roots.
+func (c *Coroutine) charge(bytes int64) {
+	c.heap.mu.Lock()
+	defer c.heap.mu.Unlock()
+	if c.state.Load() != released {
+		c.heap.RootBytes.Charge(bytes)
+		c.bytes += bytes
+	}
+}

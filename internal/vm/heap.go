@@ -1,0 +1,198 @@
+// Package vm is the runtime under package heap: mutator threads and
+// safepoints, the allocation ladder, roots and weak tables.
+//
+// It deals in addresses and slots and trusts its callers. Package heap checks
+// what programs pass in; roots, refs and the tools reach this package through
+// internal/access.
+package vm
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Config is a heap's settings, with defaults filled in.
+type Config struct {
+	collector.Config
+	StackLimit   int // entries on one stack
+	RootLimit    int64
+	WeakLimit    int64
+	StallTimeout time.Duration
+	Clock        func() time.Time
+	SoftPerMiB   time.Duration
+	// FruitlessLimit is how many full collections in a row may achieve almost
+	// nothing before allocation fails. Zero means any number.
+	FruitlessLimit int
+	// CollectEvery forces a collection at each nth allocation of a mutator.
+	CollectEvery int
+	// ManualSteps leaves a concurrent collector's steps to [Mutator.Step].
+	ManualSteps bool
+}
+
+// Heap is the state that a heap's mutators share.
+type Heap struct {
+	Config    Config
+	Memory    *alloc.Memory
+	Graph     object.Graph
+	Collector collector.Collector
+	Created   time.Time
+
+	// RootBytes and WeakBytes limit the Go memory behind roots and weak tables.
+	RootBytes, WeakBytes Account
+
+	generational collector.Generational
+	barriers     collector.Barriers
+	concurrent   collector.Concurrent
+	lanes        bool
+	hashes       WeakTable[uint32]
+	lastHash     uint32 // guarded by hashes
+	clockOrigin  time.Time
+	softClock    atomic.Int64 // milliseconds, as of the last collection
+	extensions   sync.Map
+
+	// mu guards what follows and the collector. A pause holds it throughout.
+	mu       sync.Mutex
+	changed  sync.Cond // running, stopping or closed has changed
+	threads  []*Thread
+	idle     []*Thread
+	users    int // goroutines that may touch Memory
+	running  int // those that a pause must wait for
+	stopping bool
+	closed   error
+	done     chan struct{}
+	onUnmap  []func()
+
+	mask       object.Flags
+	roots      rootLists
+	weakTables []weakTable
+	queues     map[QueueID]*Queue
+	lastQueue  QueueID
+	hugePages  bool
+	driving    bool // a goroutine is stepping the collector
+	history
+}
+
+// claimed holds the collectors that have been given to a heap, weakly.
+var claimed sync.Map
+
+// claim reports whether c, a pointer, is new.
+func claim(c collector.Collector) bool {
+	start := (*byte)(reflect.ValueOf(c).UnsafePointer())
+	key := weak.Make(start)
+	if _, taken := claimed.LoadOrStore(key, true); taken {
+		return false
+	}
+	runtime.AddCleanup(start, func(key weak.Pointer[byte]) { claimed.Delete(key) }, key)
+	return true
+}
+
+// Init maps the heap's memory and gives it to the collector.
+func (h *Heap) Init(c collector.Collector, config Config) (err error) {
+	if !claim(c) {
+		return fmt.Errorf("%w: this %T was given to another heap; make a new one for each heap", ErrCollectorInUse, c)
+	}
+	if h.Memory, err = alloc.Map(config.Max); err != nil {
+		return fmt.Errorf("%w: %w; lower MaxSize", ErrOutOfMemory, err)
+	}
+	h.Config, h.Collector, h.Graph = config, c, object.In(h.Memory)
+	h.Created, h.clockOrigin = time.Now(), config.Clock()
+	h.changed.L = &h.mu
+	h.RootBytes.Area, h.RootBytes.Limit = AreaRoots, config.RootLimit
+	h.WeakBytes.Area, h.WeakBytes.Limit = AreaWeakTables, config.WeakLimit
+	h.generational, _ = c.(collector.Generational)
+	h.barriers, _ = c.(collector.Barriers)
+	h.concurrent, _ = c.(collector.Concurrent)
+	h.hashes.Init(h, hashEntryBytes, WeakHooks[uint32]{})
+	if err := c.Init(host{h}); err != nil {
+		_ = h.Memory.Unmap() // the collector's error is the one that matters
+		return fmt.Errorf("%w: %w", ErrBadOption, err)
+	}
+	return nil
+}
+
+// Close makes every mutator fail at its next safepoint. The last one to leave
+// unmaps the memory.
+func (h *Heap) Close() error {
+	h.mu.Lock()
+	h.close(fmt.Errorf("%w: make a new one with heap.New", ErrClosed))
+	return h.unlockAndUnmap()
+}
+
+func (h *Heap) close(reason error) {
+	if h.closed != nil {
+		return
+	}
+	h.closed = reason
+	if h.done != nil {
+		close(h.done)
+	}
+	h.alertAll()
+	h.changed.Broadcast()
+}
+
+// unlockAndUnmap releases the lock, and the memory if it is no longer needed.
+func (h *Heap) unlockAndUnmap() error {
+	if h.closed == nil || h.users > 0 || h.Memory == nil {
+		h.mu.Unlock()
+		return nil
+	}
+	err := h.Memory.Unmap()
+	h.Memory, h.Graph = nil, object.Graph{}
+	hooks := h.onUnmap
+	h.onUnmap = nil
+	h.mu.Unlock()
+	for _, hook := range hooks {
+		hook()
+	}
+	return err
+}
+
+// OnUnmap runs fn once the heap has closed and its last mutator has left, or
+// at once if that has happened.
+func (h *Heap) OnUnmap(fn func()) {
+	h.mu.Lock()
+	if h.Memory == nil {
+		h.mu.Unlock()
+		fn()
+		return
+	}
+	h.onUnmap = append(h.onUnmap, fn)
+	h.mu.Unlock()
+}
+
+// Done returns a channel that is closed when the heap is.
+func (h *Heap) Done() <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.done == nil {
+		if h.done = make(chan struct{}); h.closed != nil {
+			close(h.done)
+		}
+	}
+	return h.done
+}
+
+// Extension returns the heap's one T, which setUp prepares on first use. It
+// lets a feature keep state in a heap at no cost to heaps that do not use it.
+func Extension[T any](h *Heap, setUp func(*T)) *T {
+	type once struct {
+		sync.Once
+		value T
+	}
+	stored, ok := h.extensions.Load((*T)(nil))
+	if !ok {
+		stored, _ = h.extensions.LoadOrStore((*T)(nil), new(once))
+	}
+	e := stored.(*once)
+	e.Do(func() { setUp(&e.value) })
+	return &e.value
+}

@@ -1,0 +1,127 @@
+package vm
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+)
+
+// history is what a heap remembers of its collections.
+type history struct {
+	pauseStart   time.Time
+	clearingSoft bool
+
+	last                    collector.Event
+	pauses, fullCollections int
+	pauseTotal, pauseMax    time.Duration
+	concurrentTime          time.Duration
+	// Bytes allocated, as of the last pause, full collection and reading.
+	allocatedAtPause, allocatedAtFull, allocatedAtRead int64
+	fruitless                                          int
+
+	listeners   []*listener // replaced, never changed
+	unannounced []collector.Event
+	hasEvents   atomic.Bool
+}
+
+type listener struct{ hear func(collector.Event) }
+
+// Stats is a reading of a heap. Package heap documents the fields.
+type Stats struct {
+	Used, Capacity, Max          int64
+	Allocated, Freed             int64
+	Collections, FullCollections int
+	PauseTotal, PauseMax         time.Duration
+	ConcurrentTime               time.Duration
+	Fragmentation                float64
+	RootBytes, WeakBytes         int64
+	Mutators                     int
+	Spaces                       []collector.Space
+	Last                         collector.Event
+}
+
+func (h *Heap) allocated() int64 {
+	var words int64
+	for _, t := range h.threads {
+		words += t.allocatedSoFar()
+	}
+	return words * alloc.WordBytes
+}
+
+func (h *Heap) record(e collector.Event, r collector.Request) {
+	h.last = e
+	h.pauses++
+	h.pauseTotal += e.Pause
+	h.pauseMax = max(h.pauseMax, e.Pause)
+	h.allocatedAtPause = h.allocated()
+	h.allocatedAtRead = h.allocatedAtPause
+	if e.Kind == collector.FullCollection {
+		h.fullCollections++
+		progress := max(e.Freed(), h.allocatedAtPause-h.allocatedAtFull)
+		if h.fruitless++; progress >= e.Used()/fruitlessShare || r.Cause != collector.AllocationFailure {
+			h.fruitless = 0
+		}
+		h.allocatedAtFull = h.allocatedAtPause
+	}
+	if len(h.listeners) > 0 {
+		h.unannounced = append(h.unannounced, e)
+		h.hasEvents.Store(true)
+	}
+}
+
+// Stats reads the heap's figures. It waits for a pause that is under way.
+func (h *Heap) Stats() Stats {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.allocatedAtRead = max(h.allocatedAtRead, h.allocated())
+	s := Stats{
+		Used: h.last.Used() + h.allocatedAtRead - h.allocatedAtPause, Max: h.Config.Max.Bytes(),
+		Allocated:   h.allocatedAtRead,
+		Collections: h.pauses, FullCollections: h.fullCollections,
+		PauseTotal: h.pauseTotal, PauseMax: h.pauseMax, ConcurrentTime: h.concurrentTime,
+		RootBytes: h.RootBytes.Used(), WeakBytes: h.WeakBytes.Used(),
+		Mutators: len(h.threads) - len(h.idle),
+		Last:     h.last,
+	}
+	s.Freed = s.Allocated - s.Used
+	if h.Memory != nil {
+		s.Spaces = h.Collector.Usage()
+		s.Capacity = collector.Total(s.Spaces).Capacity
+		if gaps, ok := h.Collector.(collector.Gaps); ok {
+			s.Fragmentation = gaps.Fragmentation()
+		}
+	}
+	return s
+}
+
+// Subscribe calls hear after each pause, until cancel is called.
+func (h *Heap) Subscribe(hear func(collector.Event)) (cancel func()) {
+	l := &listener{hear}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.listeners = append(slices.Clip(h.listeners), l)
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.listeners = slices.DeleteFunc(slices.Clone(h.listeners), func(o *listener) bool { return o == l })
+	}
+}
+
+// announce passes events to the listeners. The goroutine that ran the pause
+// calls it while it counts as running, so the next pause waits, and events
+// arrive one at a time and in order.
+func (h *Heap) announce() {
+	h.mu.Lock()
+	events, listeners := h.unannounced, h.listeners
+	h.unannounced = nil
+	h.hasEvents.Store(false)
+	h.mu.Unlock()
+	for _, event := range events {
+		for _, l := range listeners {
+			l.hear(event)
+		}
+	}
+}

@@ -1,0 +1,259 @@
+package vm
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Mutator holds what fast paths need. It lasts for one Run.
+//
+//	        Enter                  safepoint, Blocking
+//	idle ---------> running <---------------------------> suspended
+//	        Exit       |
+//	ended <------------+
+//
+// Unless it is running its state is in its Thread, where a pause can change
+// it, and these fields are zero. That fails every fast path.
+type Mutator struct {
+	Graph object.Graph
+	Stamp uint64
+	// Cursor and Limit bound zeroed memory for small objects. A Limit of zero
+	// calls for the slow path, and may be set from another goroutine.
+	Cursor, Limit alloc.Address
+	Mask          object.Flags
+	Stack
+	NextKept uint64
+	thread   *Thread // nil once ended
+}
+
+// Thread is the part of a mutator that is reused from one Run to the next.
+type Thread struct {
+	heap    *Heap
+	mutator *Mutator // nil while idle
+	entry   uintptr  // the code of the function passed to Run
+	running bool
+	// alert says that the mutator should stop, or has been cancelled.
+	alert   atomic.Bool
+	context context.Context
+	// loans is the depth of callbacks in which collecting is forbidden.
+	loans int
+
+	stamp, nextKept          uint64
+	renewStampAt, stampBlock uint64
+	stack                    Stack
+	coroutine                *Coroutine // the stack in use, or nil for the Run's own
+	home                     Stack      // the Run's own stack, while another is in use
+
+	lanes       [alloc.Lanes]lane
+	allocated   int64 // words, apart from the lanes' uncounted ones
+	untilForced int   // allocations until CollectEvery strikes
+	arguments   []object.Slot
+	scratch     []object.Slot
+	barrier     collector.Barrier
+	keepAlive   collector.KeepAliveBarrier
+}
+
+// Enter starts m, a zero Mutator, for the function whose code is at entry.
+func (h *Heap) Enter(m *Mutator, entry uintptr) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.awaitStart(); h.closed != nil {
+		return h.closed
+	}
+	var t *Thread
+	if n := len(h.idle); n > 0 {
+		t, h.idle = h.idle[n-1], h.idle[:n-1]
+	} else {
+		t = h.newThread()
+	}
+	h.users++
+	t.mutator, t.entry, m.thread = m, entry, t
+	m.resume()
+	return nil
+}
+
+func (h *Heap) newThread() *Thread {
+	t := &Thread{heap: h, untilForced: h.Config.CollectEvery}
+	if h.barriers != nil {
+		t.barrier = h.barriers.NewBarrier()
+		t.keepAlive, _ = t.barrier.(collector.KeepAliveBarrier)
+	}
+	h.threads = append(h.threads, t)
+	return t
+}
+
+// Exit ends m.
+func (m *Mutator) Exit() {
+	t := m.thread
+	h := t.heap
+	if t.coroutine != nil {
+		m.switchTo(nil)
+	}
+	h.mu.Lock()
+	m.suspend()
+	t.stack.empty()
+	t.mutator, t.context, t.arguments, m.thread = nil, nil, t.arguments[:0], nil
+	h.idle = append(h.idle, t)
+	h.users--
+	_ = h.unlockAndUnmap() // there is nobody to tell, and nothing to be done
+}
+
+// Cancel makes m fail at its next safepoint once ctx is done. It returns a
+// function that must be called before Exit.
+func (m *Mutator) Cancel(ctx context.Context) (stop func() bool) {
+	t := m.thread
+	t.context = ctx
+	return context.AfterFunc(ctx, func() {
+		t.heap.mu.Lock()
+		defer t.heap.mu.Unlock()
+		t.raiseAlert()
+	})
+}
+
+// Context returns the context that cancels m.
+func (m *Mutator) Context() context.Context {
+	if m.Check(); m.thread.context == nil {
+		return context.Background()
+	}
+	return m.thread.context
+}
+
+// Heap returns m's heap, or fails if m is not running.
+func (m *Mutator) Heap() *Heap {
+	m.Check()
+	return m.thread.heap
+}
+
+// Check fails unless m is running.
+func (m *Mutator) Check() {
+	if m.Stamp == 0 {
+		panic(m.inactive())
+	}
+}
+
+func (m *Mutator) inactive() Failure {
+	if m.thread != nil {
+		return Failf(ErrInactive, "it was used inside Blocking; use it before or after")
+	}
+	return Failf(ErrInactive, "it was used outside its Run; call Run again, and pass objects in a roots.Handle")
+}
+
+// suspend hands m's state to its thread. The heap's lock is held.
+func (m *Mutator) suspend() {
+	t := m.thread
+	t.lanes[alloc.Small].Run.Start = m.Cursor
+	t.stamp, t.nextKept, t.stack = m.Stamp, m.NextKept, m.Stack
+	m.Graph, m.Stamp, m.Limit, m.NextKept, m.Stack = object.Graph{}, 0, 0, 0, Stack{}
+	t.running = false
+	t.heap.stopRunning()
+}
+
+// resume is the reverse of suspend. The heap's lock is held, outside a pause.
+func (m *Mutator) resume() {
+	t := m.thread
+	h := t.heap
+	h.running++
+	t.running = true
+	if alert := h.closed != nil || t.context != nil && t.context.Err() != nil; alert != t.alert.Load() {
+		t.alert.Store(alert)
+	}
+	m.Graph, m.Mask, m.Stack, m.Stamp, m.NextKept = h.Graph, h.mask, t.stack, t.stamp, t.nextKept
+	m.Cursor = t.lanes[alloc.Small].Run.Start
+	m.advanceStamp()
+	m.renewKeptStamp()
+	m.restoreLimit()
+}
+
+// restoreLimit reopens the allocation fast path, if nothing forbids it.
+func (m *Mutator) restoreLimit() {
+	t := m.thread
+	if m.Limit = 0; t.loans == 0 && t.untilForced == 0 && !t.alert.Load() {
+		m.Limit = max(t.lanes[alloc.Small].limit, 1)
+	}
+}
+
+// Safepoint lets a pause happen, and makes plain references stale.
+func (m *Mutator) Safepoint() {
+	if m.Limit == 0 || m.thread.alert.Load() {
+		m.poll()
+	}
+	m.advanceStamp()
+}
+
+// poll is the start of every slow path that may collect.
+func (m *Mutator) poll() {
+	m.checkMayCollect()
+	if t := m.thread; t.alert.Load() {
+		t.heap.mu.Lock()
+		m.yield()
+		t.heap.mu.Unlock()
+		m.checkWanted()
+	}
+	m.restoreLimit()
+}
+
+// yield waits out any pause. The heap's lock is held.
+func (m *Mutator) yield() {
+	m.suspend()
+	m.thread.heap.awaitStart()
+	m.resume()
+}
+
+func (m *Mutator) checkMayCollect() {
+	if m.Check(); m.thread.loans > 0 {
+		panic(Failf(ErrInactive, "a call that may collect was made while bytes were lent or a listener ran; make it afterwards"))
+	}
+}
+
+// checkWanted fails if the heap has closed or the context is done.
+func (m *Mutator) checkWanted() {
+	t := m.thread
+	if !t.alert.Load() {
+		return
+	}
+	t.heap.mu.Lock()
+	closed := t.heap.closed
+	t.heap.mu.Unlock()
+	if closed != nil {
+		panic(Failure{closed})
+	}
+	if t.context != nil && t.context.Err() != nil {
+		panic(Failure{fmt.Errorf("mutator stopped: %w", context.Cause(t.context))})
+	}
+}
+
+// Blocking runs fn with m suspended, so that pauses need not wait for it.
+func (m *Mutator) Blocking(fn func()) {
+	m.checkMayCollect()
+	h := m.thread.heap
+	func() {
+		h.mu.Lock()
+		m.suspend()
+		h.mu.Unlock()
+		defer func() {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.awaitStart()
+			m.resume()
+		}()
+		fn()
+	}()
+	m.checkWanted()
+}
+
+// Lend runs fn, during which no object moves, since calls that may collect fail.
+func (m *Mutator) Lend(fn func()) {
+	m.Check()
+	m.thread.loans++
+	m.Limit = 0
+	defer func() {
+		m.thread.loans--
+		m.restoreLimit()
+	}()
+	fn()
+}

@@ -1,0 +1,118 @@
+package vm
+
+import (
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Ref is a value in a program's hands. It is one of:
+//
+//   - not an object: Value is the slot, and Stamp is ignored;
+//   - plain: Value is an address, good while Stamp is the mutator's;
+//   - kept: Value is one more than the index of a cell with the same Stamp.
+type Ref struct {
+	_     [0]func() // a Ref must not be compared
+	Stamp uint64
+	Value object.Slot
+}
+
+// Fresh returns a plain reference to what a slot holds.
+func (m *Mutator) Fresh(s object.Slot) Ref { return Ref{Stamp: m.Stamp, Value: s} }
+
+// Peek returns the object that r refers to. For anything else, stale
+// references included, it returns a slot that is not an object.
+func (m *Mutator) Peek(r Ref) object.Slot {
+	if r.Stamp == m.Stamp {
+		return r.Value
+	}
+	if i := uint(r.Value - 1); i < uint(len(m.Kept)) && m.Kept[i].Stamp == r.Stamp {
+		return m.Kept[i].Value
+	}
+	return object.Nil
+}
+
+// Slot returns r as a slot value, or fails if r is stale.
+func (m *Mutator) Slot(r Ref) object.Slot {
+	if !r.Value.IsObject() {
+		return r.Value
+	}
+	s := m.Peek(r)
+	if s == object.Nil {
+		panic(m.NotObject(r))
+	}
+	return s
+}
+
+// Object returns the address of r's object, or fails.
+func (m *Mutator) Object(r Ref) alloc.Address {
+	s := m.Peek(r)
+	if !s.IsObject() {
+		panic(m.NotObject(r))
+	}
+	return s.Address()
+}
+
+// NotObject explains why r does not lead to an object.
+func (m *Mutator) NotObject(r Ref) Failure {
+	switch {
+	case m.Stamp == 0:
+		return m.inactive()
+	case r.Value == object.Nil:
+		return Failf(ErrNil, "an object is needed; test IsNil first")
+	case !r.Value.IsObject():
+		return Failf(ErrWrongType, "an object is needed, not an integer or immediate; test IsObject first")
+	case r.Stamp&keptStamp != 0:
+		return Failf(ErrStaleRef, "it was kept in a frame that has ended, or by another mutator, stack or heap; "+
+			"keep it in an outer frame, or in a roots.Handle")
+	}
+	return Failf(ErrStaleRef, "a call that may collect came after it, or it is from another mutator or heap; "+
+		"hold it with Keep or Push, or in a roots.Handle")
+}
+
+// Write stores value in slot i of the object at a, through the barrier.
+func (m *Mutator) Write(a alloc.Address, i int, value object.Slot) {
+	if m.Graph.Header(a).Has(m.Mask) {
+		m.Barrier(a, i, value)
+	}
+	*m.Graph.Slot(a, i) = value
+}
+
+// Barrier tells the collector of a store into an object that matches the mask.
+func (m *Mutator) Barrier(a alloc.Address, i int, value object.Slot) {
+	m.thread.barrier.Write(a, i, value)
+}
+
+// CopySlots copies n slots, through the barrier. The ranges may overlap.
+//
+// Each slot is read once and whole, so that a store by another mutator can
+// neither tear it nor slip past the barrier.
+func (m *Mutator) CopySlots(to alloc.Address, i int, from alloc.Address, j, n int) {
+	const piece = 256
+	g, t := m.Graph, m.thread
+	if t.scratch == nil {
+		t.scratch = make([]object.Slot, piece)
+	}
+	backwards := to == from && i > j
+	for done := 0; done < n; done += piece {
+		values, at := t.scratch[:min(piece, n-done)], done
+		if backwards {
+			at = n - done - len(values)
+		}
+		for k := range values {
+			values[k] = g.Peek(object.EdgeAt(from, j+at+k))
+		}
+		if g.Header(to).Has(m.Mask) {
+			t.barrier.WriteRange(to, i+at, values)
+		}
+		for k, value := range values {
+			*g.Slot(to, i+at+k) = value
+		}
+	}
+}
+
+// KeepAlive must be called on an object taken from a reference or weak table.
+func (m *Mutator) KeepAlive(s object.Slot) {
+	if b := m.thread.keepAlive; b != nil && s.IsObject() {
+		b.KeepAlive(s.Address())
+	}
+}

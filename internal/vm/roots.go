@@ -1,0 +1,200 @@
+package vm
+
+import (
+	"iter"
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// RootKind says what holds a root.
+type RootKind uint8
+
+// The kinds of root.
+const (
+	RootHandle RootKind = iota
+	RootStack
+	RootStatic
+	RootConstantPool
+	RootInternal
+	RootMonitor
+)
+
+// RootSet is some roots of one kind.
+type RootSet struct {
+	Slots []object.Slot
+	Kept  []Cell
+	Kind  RootKind
+	Name  string
+	// Thread is whose stack this is, if it is in use.
+	Thread *Thread
+}
+
+// Each yields the roots that hold objects, and reports whether it got to the end.
+func (s *RootSet) Each(yield func(*object.Slot) bool) bool {
+	for i := range s.Slots {
+		if s.Slots[i].IsObject() && !yield(&s.Slots[i]) {
+			return false
+		}
+	}
+	for i := range s.Kept {
+		if s.Kept[i].Value.IsObject() && !yield(&s.Kept[i].Value) {
+			return false
+		}
+	}
+	return true
+}
+
+// RootSets yields every root set of the scope, in a pause. A yielded pointer
+// is good until the next.
+func (h *Heap) RootSets(scope collector.Scope) iter.Seq[*RootSet] {
+	return func(yield func(*RootSet) bool) {
+		var set RootSet
+		for _, t := range h.threads {
+			if t.mutator == nil {
+				continue
+			}
+			for _, stack := range [...]Stack{t.home, t.stack, {Operands: t.arguments}} {
+				if set = (RootSet{Slots: stack.Operands, Kept: stack.Kept, Kind: RootStack, Thread: t}); !yield(&set) {
+					return
+				}
+			}
+		}
+		lists := [...][]*Block{h.roots.recent, h.roots.settled}
+		if scope == collector.Young {
+			lists[1] = nil
+		}
+		for _, blocks := range lists {
+			for _, b := range blocks {
+				if !yield(&b.RootSet) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Block is a root set that lasts until it is released. A young collection
+// visits a block whole or not at all, so large containers use several.
+//
+// Running mutators read Slots directly, after Check, and write through Set.
+type Block struct {
+	RootSet
+	heap  *Heap
+	state atomic.Uint32
+	index int32 // in the list that state names
+	bytes int64 // charged to the heap
+}
+
+// The states of a block.
+const (
+	released = iota
+	recent   // it may hold young objects
+	settled
+)
+
+// blockBytes is about what a Block costs in Go memory.
+const blockBytes = 128
+
+// Hold registers b, whose RootSet the caller has filled in. It never collects.
+func (m *Mutator) Hold(b *Block) {
+	h := m.Heap()
+	bytes := blockBytes + 4*int64(len(b.Slots))
+	h.RootBytes.Charge(bytes)
+	b.heap, b.bytes = h, bytes
+	h.mu.Lock()
+	h.roots.add(b, recent)
+	h.mu.Unlock()
+}
+
+// Check fails unless m may use b. What names the block's owner, for the error.
+func (b *Block) Check(m *Mutator, what string) {
+	if b.heap != m.Heap() || b.state.Load() == released {
+		panic(b.unusable(m, what))
+	}
+}
+
+func (b *Block) unusable(m *Mutator, what string) Failure {
+	if b.heap != nil && b.heap != m.Heap() {
+		return Failf(ErrWrongHeap, "this %s belongs to another heap; use it with a mutator of that heap", what)
+	}
+	return Failf(ErrReleased, "this %s was released, or never created; release it only after its last use", what)
+}
+
+// Set stores value in slot i.
+func (b *Block) Set(i int, value object.Slot) {
+	b.Slots[i] = value
+	if b.state.Load() == settled && value.IsObject() {
+		b.Touch()
+	}
+}
+
+// Touch says that b may now hold young objects.
+func (b *Block) Touch() {
+	b.heap.mu.Lock()
+	defer b.heap.mu.Unlock()
+	b.heap.roots.touch(b)
+}
+
+// Release stops b being a root. Any goroutine may call it, any number of times.
+func (b *Block) Release() {
+	if b.heap == nil {
+		return
+	}
+	b.heap.mu.Lock()
+	defer b.heap.mu.Unlock()
+	b.release()
+}
+
+func (b *Block) release() {
+	if b.state.Load() != released {
+		b.heap.roots.remove(b)
+		b.state.Store(released)
+		b.heap.RootBytes.Refund(b.bytes)
+	}
+}
+
+// rootLists holds each block in one of two lists.
+type rootLists struct{ recent, settled []*Block }
+
+func (r *rootLists) list(state uint32) *[]*Block {
+	if state == recent {
+		return &r.recent
+	}
+	return &r.settled
+}
+
+func (r *rootLists) add(b *Block, state uint32) {
+	list := r.list(state)
+	b.index = int32(len(*list))
+	b.state.Store(state)
+	*list = append(*list, b)
+}
+
+func (r *rootLists) remove(b *Block) {
+	list := r.list(b.state.Load())
+	n := len(*list) - 1
+	last := (*list)[n]
+	(*list)[b.index], last.index = last, b.index
+	(*list)[n] = nil
+	*list = (*list)[:n]
+}
+
+func (r *rootLists) touch(b *Block) {
+	if b.state.Load() == settled {
+		r.remove(b)
+		r.add(b, recent)
+	}
+}
+
+// age settles the blocks that hold no young object.
+func (r *rootLists) age(g collector.Generational) {
+	isOld := func(root *object.Slot) bool { return !g.IsYoung(root.Address()) }
+	for i := len(r.recent) - 1; i >= 0; i-- {
+		if b := r.recent[i]; b.Each(isOld) {
+			r.remove(b)
+			r.add(b, settled)
+		}
+	}
+}
