@@ -1,0 +1,41 @@
+// Package collectors names the built-in collectors, for the examples' flags.
+package collectors
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/generational"
+	"github.com/gckit-go/gckit/collector/markcompact"
+	"github.com/gckit-go/gckit/collector/marksweep"
+	"github.com/gckit-go/gckit/collector/semispace"
+)
+
+// Named is a collector with its default options.
+type Named struct {
+	Name string
+	New  func() collector.Collector
+}
+
+// All returns every built-in collector.
+func All() []Named {
+	return []Named{
+		{"marksweep", func() collector.Collector { return marksweep.New() }},
+		{"semispace", semispace.New},
+		{"markcompact", markcompact.New},
+		{"generational", func() collector.Collector { return generational.New() }},
+	}
+}
+
+// Find returns the collector with the given name.
+func Find(name string) (Named, error) {
+	var names []string
+	for _, c := range All() {
+		if c.Name == name {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return Named{}, fmt.Errorf("no collector is called %q; choose from %s", name, strings.Join(names, ", "))
+}
