@@ -6,7 +6,7 @@ type Bump struct {
 	extent   Span
 	top      Address
 	capacity Words
-	touched  Words // how far memory may be resident
+	ahead    frontier
 	waste    Words // retired ends of grants that lie below top
 }
 
@@ -22,6 +22,7 @@ func (b *Bump) Allocate(r Request) Grant {
 	}
 	start := b.top
 	b.top = start.Add(min(r.Want, b.Free()))
+	b.ahead.advance(b.memory, b.top, b.extent.Start.Add(b.capacity))
 	return Grant{Span: Span{start, b.top}}
 }
 
@@ -50,20 +51,24 @@ func (b *Bump) Free() Words { return b.capacity - b.Filled().Size() }
 // Capacity returns the present size of the space.
 func (b *Bump) Capacity() Words { return b.capacity }
 
+// Expect prepares the next n words, so that filling them in a pause does not
+// fault. It may do nothing.
+func (b *Bump) Expect(n Words) {
+	next, _ := Span{b.top, b.extent.Start.Add(b.capacity)}.Cut(n)
+	b.ahead.touch(b.memory, next)
+}
+
 // Resize sets the capacity, to no less than is filled and no more than the
 // extent. Shrinking releases memory.
 func (b *Bump) Resize(capacity Words) {
 	capacity = min(max(capacity, b.Filled().Size()).Ceil(Page), b.extent.Size())
-	if capacity < b.touched {
-		b.memory.Release(Span{b.extent.Start.Add(capacity), b.extent.Start.Add(b.touched.Ceil(Page))})
-		b.touched = capacity
-	}
+	b.ahead.retreat(b.memory, b.extent.Start.Add(capacity))
 	b.capacity = capacity
 }
 
 // Reset declares that the first used words hold objects and the rest is free.
 func (b *Bump) Reset(used Words) {
-	b.touched = max(b.touched, b.Filled().Size(), used)
 	b.top, b.waste = b.extent.Start.Add(used), 0
+	b.ahead.touched = max(b.ahead.touched, b.top)
 	b.capacity = max(b.capacity, min(used.Ceil(Page), b.extent.Size()))
 }

@@ -15,6 +15,8 @@ type FreeRuns struct {
 	extent    Span
 	blockSize Words
 	blocks    []block // those ever granted; the rest of the extent is empty
+	granted   []int32 // the blocks granted since the last sweep
+	ahead     frontier
 	marks     Bitmap
 	used      Words
 	capacity  Words
@@ -140,10 +142,25 @@ func (f *FreeRuns) AllocateEmpty(r Request) Grant {
 // scavenge grants the blocks around any gap that fits.
 func (f *FreeRuns) scavenge(r Request) Grant {
 	next := &f.nextGap[bits.Len32(uint32(r.Min-1))]
-	total := f.blocksFor(f.extent.Size())
-	gap := Span{}
-	for i := *next; i < total; i++ {
-		if i < len(f.blocks) && f.blocks[i].granted {
+	gap := f.findGap(*next, r.Min)
+	if gap.Size() == 0 && r.Urgent {
+		// A larger request of the same class may have gone past one.
+		gap = f.findGap(0, r.Min)
+	}
+	if gap.Size() == 0 {
+		*next = f.blocksFor(f.extent.Size())
+		return Grant{}
+	}
+	*next = f.index(gap.End-1) + 1
+	return f.grant(f.index(gap.Start), *next, r.Lane)
+}
+
+// findGap returns the first gap of size words or more in the blocks from the
+// first on that have not been granted, or an empty span.
+func (f *FreeRuns) findGap(first int, size Words) Span {
+	var gap Span
+	for i, total := first, f.blocksFor(f.extent.Size()); i < total; i++ {
+		if i < len(f.blocks) && (f.blocks[i].granted || f.survey(i).gaps == 0) {
 			continue
 		}
 		for rest := f.span(i, i+1); rest.Size() > 0; rest.Start = gap.End {
@@ -154,25 +171,28 @@ func (f *FreeRuns) scavenge(r Request) Grant {
 			if run.Start == gap.End {
 				run.Start = gap.Start
 			}
-			if gap = run; gap.Size() >= r.Min {
-				*next = i + 1
-				return f.grant(f.index(gap.Start), i+1, r.Lane)
+			if gap = run; gap.Size() >= size {
+				return gap
 			}
 		}
 	}
-	*next = total
-	return Grant{}
+	return Span{}
 }
+
+// Fits reports whether an urgent request for size words would be granted.
+func (f *FreeRuns) Fits(size Words) bool { return size == 0 || f.findGap(0, size).Size() > 0 }
 
 func (f *FreeRuns) grant(first, end int, lane Lane) Grant {
 	for len(f.blocks) < end {
 		f.blocks = append(f.blocks, block{surveyed: true})
 	}
 	g := Grant{Span: f.span(first, end)}
+	f.ahead.advance(f.memory, g.End, f.extent.Start.Add(f.capacity))
 	f.used += g.Size()
 	for i := first; i < end; i++ {
 		b := f.survey(i)
 		b.granted = true
+		f.granted = append(f.granted, int32(i))
 		if b.live == 0 {
 			b.lane = lane
 		} else {

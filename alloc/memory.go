@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"sync"
 	"unsafe"
 )
 
@@ -20,10 +21,12 @@ const (
 // mapping and a process may hold only some 65,000 of them. Pages take real
 // memory when first written and give it back in [Memory.Release].
 type Memory struct {
-	mapping []byte
-	objects []byte // starts at address 0
-	spare   []byte // not yet given to a table
-	tables  []table
+	mapping  []byte
+	objects  []byte // starts at address 0
+	spare    []byte // not yet given to a table
+	tables   []table
+	huge     bool
+	touching sync.WaitGroup // see frontier
 }
 
 type table struct {
@@ -58,8 +61,9 @@ func Map(size Words) (*Memory, error) {
 // Unmap returns the memory and its tables to the operating system. Neither
 // may be touched afterwards.
 func (m *Memory) Unmap() error {
+	m.touching.Wait()
 	mapping := m.mapping
-	*m = Memory{}
+	m.mapping, m.objects, m.spare, m.tables = nil, nil, nil, nil
 	return osUnmap(mapping)
 }
 
@@ -80,18 +84,32 @@ func (m *Memory) Bytes(s Span) []byte {
 // Release lets the operating system take back the pages of s. Their contents
 // become undefined, and table entries that describe s may become zero.
 func (m *Memory) Release(s Span) {
-	release(m.Bytes(s))
-	for _, t := range m.tables {
-		first, end := Words(s.Start).Ceil(t.coverage)/t.coverage, Words(s.End)/t.coverage
-		if first < end {
-			release(t.bytes[int(first)*t.width : int(end)*t.width])
+	m.touching.Wait()
+	for _, part := range m.parts(s) {
+		if pages := wholePages(part); len(pages) > 0 {
+			osRelease(pages)
 		}
 	}
 }
 
+// parts returns the contents of s, and the table entries for s alone.
+func (m *Memory) parts(s Span) [][]byte {
+	parts := [][]byte{m.Bytes(s)}
+	for _, t := range m.tables {
+		first, end := Words(s.Start).Ceil(t.coverage)/t.coverage, Words(s.End)/t.coverage
+		if first < end {
+			parts = append(parts, t.bytes[int(first)*t.width:int(end)*t.width])
+		}
+	}
+	return parts
+}
+
 // UseHugePages asks for huge pages from now on. They make a busy heap faster
 // and an idle one larger, so a new Memory refuses them.
-func (m *Memory) UseHugePages() { osUseHugePages(m.mapping) }
+func (m *Memory) UseHugePages() {
+	m.huge = true
+	osUseHugePages(m.mapping)
+}
 
 // NewTable returns a zeroed side table with one entry for each coverage words
 // of m, indexed by address/coverage. It lives as long as m does.
@@ -109,12 +127,11 @@ func NewTable[T ~uint8 | ~uint16 | ~uint32 | ~uint64](m *Memory, coverage Words)
 	return unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), entries)
 }
 
-// release gives back the whole operating-system pages inside b.
-func release(b []byte) {
+// wholePages returns the whole operating-system pages inside b.
+func wholePages(b []byte) []byte {
 	page := os.Getpagesize()
-	if skip := gapTo(b, page); len(b) >= skip+page {
-		osRelease(b[skip : skip+(len(b)-skip)&^(page-1)])
-	}
+	b = b[min(gapTo(b, page), len(b)):]
+	return b[:len(b)&^(page-1)]
 }
 
 // gapTo returns how far b's start is from the next multiple of alignment.

@@ -11,3 +11,4 @@ func osMap(size int) ([]byte, error) {
 func osUnmap(b []byte) error { return unix.Munmap(b) }
 func osRelease(b []byte)     { _ = unix.Madvise(b, unix.MADV_FREE_REUSABLE) }
 func osUseHugePages([]byte)  {}
+func osTouch([]byte)         {}

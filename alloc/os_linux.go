@@ -17,3 +17,4 @@ func osMap(size int) ([]byte, error) {
 func osUnmap(b []byte) error  { return unix.Munmap(b) }
 func osRelease(b []byte)      { _ = unix.Madvise(b, unix.MADV_DONTNEED) }
 func osUseHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
+func osTouch(b []byte)        { _ = unix.Madvise(b, unix.MADV_POPULATE_WRITE) }

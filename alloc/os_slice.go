@@ -8,3 +8,4 @@ func osMap(size int) ([]byte, error) { return make([]byte, size), nil }
 func osUnmap([]byte) error           { return nil }
 func osRelease([]byte)               {}
 func osUseHugePages([]byte)          {}
+func osTouch([]byte)                 {}

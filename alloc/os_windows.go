@@ -25,5 +25,6 @@ func osRelease(b []byte) {
 }
 
 func osUseHugePages([]byte) {}
+func osTouch([]byte)        {}
 
 func startOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }

@@ -1,6 +1,10 @@
 package alloc
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
 
 // Sweep frees everything that is clear in marks, of which live words are set.
 // Every grant must have been retired, and marks must stay as they are until
@@ -9,13 +13,45 @@ func (f *FreeRuns) Sweep(marks Bitmap, live Words) {
 	for i := range f.blocks {
 		f.blocks[i].surveyed, f.blocks[i].granted = false, false
 	}
-	f.marks, f.used = marks, live
-	f.capacity = max(f.capacity, live)
+	f.marks, f.granted = marks, f.granted[:0]
+	f.SweepGranted(live)
+}
+
+// SweepGranted is Sweep after a collection that has only added marks, to
+// objects allocated since the last. It costs nothing for the other blocks.
+func (f *FreeRuns) SweepGranted(live Words) {
+	for _, i := range f.granted {
+		f.blocks[i].surveyed, f.blocks[i].granted = false, false
+	}
+	f.granted, f.used, f.capacity = f.granted[:0], live, max(f.capacity, live)
 	f.nextInLane, f.nextEmpty, f.nextGap = [Lanes]int{}, [sizeClasses]int{}, [sizeClasses]int{}
 }
 
+// SparseBlocks returns blocks that are worth evacuating: the emptiest of those
+// whose gaps no request has taken, with no more than room words live in all.
+// Call it before the marks change. [FreeRuns.AllocateEmpty] then works without them.
+func (f *FreeRuns) SparseBlocks(room Words) []Span {
+	var sparse []int
+	for i := range f.blocks {
+		if b := f.survey(i); !b.granted && b.live > 0 && Words(b.live) <= f.blockSize/4*3 {
+			sparse = append(sparse, i)
+		}
+	}
+	slices.SortStableFunc(sparse, func(i, j int) int { return cmp.Compare(f.blocks[i].live, f.blocks[j].live) })
+	var spans []Span
+	for _, i := range sparse {
+		live := Words(f.blocks[i].live)
+		if live > room {
+			break
+		}
+		spans, room = append(spans, f.span(i, i+1)), room-live
+	}
+	return spans
+}
+
 // Resize sets the capacity, to no less than is used and no more than the
-// extent. Shrinking releases the empty blocks that are no longer needed.
+// extent. Shrinking, which must follow a sweep, releases the empty blocks that
+// are no longer needed.
 func (f *FreeRuns) Resize(capacity Words) {
 	shrinking := capacity < f.capacity
 	f.capacity = min(max(capacity, f.used), f.extent.Size())
@@ -30,14 +66,14 @@ func (f *FreeRuns) Resize(capacity Words) {
 		}
 		kept := min(keep, end-first)
 		keep -= kept
-		if first+kept < end {
-			f.memory.Release(f.span(first+kept, end))
-		}
 		if end == len(f.blocks) {
 			f.blocks = f.blocks[:first+kept]
+		} else if first+kept < end {
+			f.memory.Release(f.span(first+kept, end))
 		}
 		first = end
 	}
+	f.ahead.retreat(f.memory, f.Filled().End)
 }
 
 // LargestGap returns the longest run that was free at the last sweep.

@@ -9,27 +9,43 @@ import (
 // New allocates a record. Its first slots hold the given values, the rest Nil,
 // and its words zero. It may collect, and protects its arguments if it does.
 func (m *Mutator) New(t *Type, slots ...Ref) Ref {
-	v := &m.vm
-	a := v.Cursor
-	if t == nil || len(slots) >= t.vm.Arity || a.Add(t.vm.Size) > v.Limit {
-		return m.newRecord(t, slots)
-	}
-	v.Cursor = a.Add(t.vm.Size)
-	v.Graph.SetHeader(a, t.vm.Header)
-	for i, r := range slots {
-		value := r.vm.Value
-		if r.vm.Stamp != v.Stamp && value.IsObject() {
-			if value = v.Peek(r.vm); value == object.Nil {
-				panic(v.NotObject(r.vm))
+	return inlineRef(func() Ref {
+		v := &m.vm
+		w := &v.Windows[alloc.Small]
+		a := w.Cursor
+		if t == nil || len(slots) >= t.vm.Arity || a.Add(t.vm.Size) > w.Limit {
+			return m.newRecord(t, slots)
+		}
+		w.Cursor = a.Add(t.vm.Size)
+		g := v.Graph
+		g.SetHeader(a, t.vm.Header)
+		// The compiler knows the count, but would not unroll a loop.
+		if len(slots) > 0 {
+			*g.Slot(a, 0) = v.Slot(slots[0].vm)
+		}
+		if len(slots) > 1 {
+			*g.Slot(a, 1) = v.Slot(slots[1].vm)
+		}
+		if len(slots) > 2 {
+			*g.Slot(a, 2) = v.Slot(slots[2].vm)
+		}
+		if len(slots) > 3 {
+			*g.Slot(a, 3) = v.Slot(slots[3].vm)
+		}
+		if len(slots) > 4 {
+			for i, r := range slots[4:] {
+				*g.Slot(a, 4+i) = v.Slot(r.vm)
 			}
 		}
-		*v.Graph.Slot(a, i) = value
-	}
-	v.Stamp++
-	return m.fresh(a)
+		v.Stamp++
+		return m.fresh(a)
+	})
 }
 
 func (m *Mutator) newRecord(t *Type, slots []Ref) Ref {
+	if t != nil && len(slots) < t.vm.Arity && m.vm.Widen(alloc.Small, t.vm.Size) {
+		return m.New(t, slots...)
+	}
 	if t.check(); t.vm.Tail != vm.NoTail {
 		panic(vm.Failf(ErrBadType, "%q has a variable length; allocate it with NewArray", t.vm.Name))
 	}
@@ -40,20 +56,38 @@ func (m *Mutator) newRecord(t *Type, slots []Ref) Ref {
 // Its first slots hold the given values, and the rest is Nil or zero. It may
 // collect, and protects its arguments if it does.
 func (m *Mutator) NewArray(t *Type, n int, slots ...Ref) Ref {
+	const short = 1 << 12
+	if t != nil && len(slots) == 0 && uint(n) < short {
+		v, h := &m.vm, t.vm.Header
+		switch t.vm.Array {
+		case vm.SlotTail:
+			h += object.Header(n)
+			if a := v.Bump(vm.LaneFor(h, h.PlainSize()), h.PlainSize()); a != 0 {
+				v.Graph.SetHeader(a, h)
+				return m.fresh(a)
+			}
+		case vm.ByteTail:
+			size := t.vm.Size + (alloc.Words(n)+alloc.WordBytes-1)/alloc.WordBytes
+			if a := v.Bump(vm.LaneFor(h, size), size); a != 0 {
+				v.Graph.Format(a, object.Shape{Header: h, Extra: uint32(n)})
+				return m.fresh(a)
+			}
+		}
+	}
 	if t.check(); t.vm.Tail == vm.NoTail || uint(n) > uint(MaxLen-len(t.vm.Slots)) {
 		panic(badLength(t, n))
 	}
 	return m.create(t, t.vm.Shape(n), slots)
 }
 
-func badLength(t *Type, n int) vm.Failure {
+func badLength(t *Type, n int) *vm.Failure {
 	switch {
 	case t.vm.Tail == vm.NoTail:
 		return vm.Failf(ErrBadType, "%q has a fixed length; allocate it with New", t.vm.Name)
 	case n < 0:
 		return vm.Failf(ErrBadSize, "a %q of length %d; give a length of 0 or more", t.vm.Name, n)
 	}
-	return vm.Failure{Err: &OutOfMemoryError{
+	return &vm.Failure{Err: &OutOfMemoryError{
 		Area: AreaArraySize, Requested: int64(n), Limit: int64(MaxLen - len(t.vm.Slots)), Advice: "use several smaller arrays",
 	}}
 }

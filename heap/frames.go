@@ -9,11 +9,13 @@ import (
 // ends. Run and Try each have a frame; in a loop or a recursion, make more
 // with [Mutator.Enter].
 func (m *Mutator) Keep(r Ref) Ref {
-	if !r.IsObject() {
-		m.vm.Check()
-		return r
-	}
-	return Ref{m.vm.AddCell(m.vm.Slot(r.vm), 0)}
+	return inlineRef(func() Ref {
+		if !r.IsObject() {
+			m.vm.Check()
+			return r
+		}
+		return Ref{m.vm.AddCell(m.vm.Slot(r.vm), 0)}
+	})
 }
 
 // Local is a variable that holds a value until its frame ends. Use it for what
@@ -27,14 +29,18 @@ func (m *Mutator) NewLocal(r Ref) Local { return Local{m.vm.AddCell(m.vm.Slot(r.
 func (l Local) Get(m *Mutator) Ref { return Ref{m.vm.Fresh(*l.slot(m))} }
 
 // Set changes the variable's value.
-func (l Local) Set(m *Mutator, r Ref) { *l.slot(m) = m.vm.Slot(r.vm) }
+func (l Local) Set(m *Mutator, r Ref) {
+	inline(func() { *l.slot(m) = m.vm.Slot(r.vm) })
+}
 
 func (l Local) slot(m *Mutator) *object.Slot {
-	i := uint(l.cell.Value - 1)
-	if i >= uint(len(m.vm.Kept)) || m.vm.Kept[i].Stamp != l.cell.Stamp {
-		panic(m.vm.NotObject(l.cell))
-	}
-	return &m.vm.Kept[i].Value
+	return inlineCell(func() *object.Slot {
+		i := uint(l.cell.Value - 1)
+		if i >= uint(len(m.vm.Kept)) || m.vm.Kept[i].Stamp != l.cell.Stamp {
+			panic(m.vm.NotObject(l.cell))
+		}
+		return &m.vm.Kept[i].Value
+	})
 }
 
 // Frame is a stretch of a mutator's stack: what has been kept, made local and
@@ -50,20 +56,24 @@ func (m *Mutator) Enter() Frame { return Frame{m.vm.Enter()} }
 
 // Leave ends a frame, and any that were entered inside it.
 func (m *Mutator) Leave(f Frame) {
-	if !m.vm.TryLeave(f.vm) {
-		panic(m.badFrame())
-	}
+	inline(func() {
+		if !m.vm.TryLeave(f.vm) {
+			panic(m.badFrame())
+		}
+	})
 }
 
 // Return ends a frame and returns r, which may have been kept in it, as a
 // plain Ref.
 func (m *Mutator) Return(f Frame, r Ref) Ref {
-	value := m.vm.Slot(r.vm)
-	m.Leave(f)
-	return Ref{m.vm.Fresh(value)}
+	return inlineRef(func() Ref {
+		value := m.vm.Slot(r.vm)
+		m.Leave(f)
+		return Ref{m.vm.Fresh(value)}
+	})
 }
 
-func (m *Mutator) badFrame() vm.Failure {
+func (m *Mutator) badFrame() *vm.Failure {
 	m.vm.Check()
 	return vm.Failf(ErrBadFrame, "it has ended, or belongs to another mutator or stack; leave each frame once")
 }
@@ -71,26 +81,39 @@ func (m *Mutator) badFrame() vm.Failure {
 // Push holds r on the current frame's operand stack. With Pop it is the
 // fastest way to carry a value across a call that may collect.
 func (m *Mutator) Push(r Ref) {
-	v := &m.vm
-	value := v.Slot(r.vm)
-	if len(v.Operands) == cap(v.Operands) {
-		v.GrowOperands()
-	}
-	v.Operands = append(v.Operands, value)
+	inline(func() {
+		v := &m.vm
+		if value := v.Slot(r.vm); len(v.Operands) < cap(v.Operands) {
+			v.Operands = append(v.Operands, value)
+		} else {
+			v.PushSlowly(value)
+		}
+	})
 }
 
 // Pop removes the top operand and returns it as a plain Ref.
 func (m *Mutator) Pop() Ref {
-	r := m.Peek(0)
-	m.vm.Operands = m.vm.Operands[:len(m.vm.Operands)-1]
-	return r
+	return inlineRef(func() Ref {
+		v := &m.vm
+		top := len(v.Operands) - 1
+		if top < v.Floor {
+			panic(m.badOperand(0))
+		}
+		value := v.Operands[top]
+		v.Operands = v.Operands[:top]
+		return Ref{v.Fresh(value)}
+	})
 }
 
 // Peek returns, as a plain Ref, the operand that has depth others above it.
-func (m *Mutator) Peek(depth int) Ref { return Ref{m.vm.Fresh(*m.operand(depth))} }
+func (m *Mutator) Peek(depth int) Ref {
+	return inlineRef(func() Ref { return Ref{m.vm.Fresh(*m.operand(depth))} })
+}
 
 // Replace changes the operand that has depth others above it.
-func (m *Mutator) Replace(depth int, r Ref) { *m.operand(depth) = m.vm.Slot(r.vm) }
+func (m *Mutator) Replace(depth int, r Ref) {
+	inline(func() { *m.operand(depth) = m.vm.Slot(r.vm) })
+}
 
 // Operands returns how many operands the current frame has.
 func (m *Mutator) Operands() int {
@@ -99,13 +122,16 @@ func (m *Mutator) Operands() int {
 }
 
 func (m *Mutator) operand(depth int) *object.Slot {
-	v := &m.vm
-	if uint(depth) >= uint(len(v.Operands)-v.Floor) {
-		panic(m.badOperand(depth))
-	}
-	return &v.Operands[len(v.Operands)-1-depth]
+	return inlineCell(func() *object.Slot {
+		v := &m.vm
+		i := len(v.Operands) - 1 - depth
+		if i < v.Floor || uint(i) >= uint(len(v.Operands)) {
+			panic(m.badOperand(depth))
+		}
+		return &v.Operands[i]
+	})
 }
 
-func (m *Mutator) badOperand(depth int) vm.Failure {
+func (m *Mutator) badOperand(depth int) *vm.Failure {
 	return vm.Failf(ErrBadFrame, "no operand at depth %d in a frame that has %d; pop only what this frame pushed", depth, m.Operands())
 }

@@ -13,10 +13,10 @@ func (m *Mutator) Word(r Ref, i int) uint64 { return *m.word(r, i) }
 func (m *Mutator) SetWord(r Ref, i int, value uint64) { *m.word(r, i) = value }
 
 // Float returns word i as a float.
-func (m *Mutator) Float(r Ref, i int) float64 { return math.Float64frombits(m.Word(r, i)) }
+func (m *Mutator) Float(r Ref, i int) float64 { return math.Float64frombits(*m.word(r, i)) }
 
 // SetFloat sets word i to a float.
-func (m *Mutator) SetFloat(r Ref, i int, value float64) { m.SetWord(r, i, math.Float64bits(value)) }
+func (m *Mutator) SetFloat(r Ref, i int, value float64) { *m.word(r, i) = math.Float64bits(value) }
 
 // Byte returns byte i of a byte array or tail.
 func (m *Mutator) Byte(r Ref, i int) byte { return *m.byte(r, i) }
@@ -34,50 +34,63 @@ func (m *Mutator) WriteBytes(r Ref, i int, p []byte) { copy(m.byteRange(r, i, le
 // m's calls that may collect fail and other mutators' collections wait, so fn
 // must not block. It must not keep the slice.
 func (m *Mutator) WithBytes(r Ref, fn func([]byte)) {
-	bytes := m.bytes(r)
+	bytes := m.bytes(m.vm.Object(r.vm))
 	m.vm.Lend(func() { fn(bytes) })
 }
 
 func (m *Mutator) word(r Ref, i int) *uint64 {
-	words := m.words(r)
-	if uint(i) >= uint(len(words)) {
-		panic(m.badIndex(r, "word", i, len(words)))
-	}
-	return &words[i]
+	return inlineWord(func() *uint64 {
+		g, a := m.vm.Graph, m.vm.Object(r.vm)
+		h := g.Header(a)
+		if offset, n := h.PlainWords(); uint(i) < uint(n) {
+			return g.Word(a.Add(offset + alloc.Words(i)))
+		}
+		if h.IsWordArray() && uint(i) < uint(g.ArrayLen(a)) {
+			return g.Word(a.Add(2 + alloc.Words(i)))
+		}
+		return element(m, a, "word", m.words(a), i)
+	})
 }
 
 func (m *Mutator) byte(r Ref, i int) *byte {
-	bytes := m.bytes(r)
-	if uint(i) >= uint(len(bytes)) {
-		panic(m.badIndex(r, "byte", i, len(bytes)))
+	return inlineByte(func() *byte {
+		g, a := m.vm.Graph, m.vm.Object(r.vm)
+		if g.Header(a).IsByteArray() && uint(i) < uint(g.ArrayLen(a)) {
+			return g.ArrayByte(a, i)
+		}
+		return element(m, a, "byte", m.bytes(a), i)
+	})
+}
+
+//go:noinline
+func element[T byte | uint64](m *Mutator, a alloc.Address, what string, elements []T, i int) *T {
+	if uint(i) >= uint(len(elements)) {
+		panic(m.badIndex(a, what, i, len(elements)))
 	}
-	return &bytes[i]
+	return &elements[i]
 }
 
 func (m *Mutator) byteRange(r Ref, i, n int) []byte {
-	bytes := m.bytes(r)
-	m.checkRange(r, i, n, len(bytes))
+	a := m.vm.Object(r.vm)
+	bytes := m.bytes(a)
+	m.checkRange(a, i, n, len(bytes))
 	return bytes[i : i+n]
 }
 
 // words returns an object's raw words, without its bytes.
-func (m *Mutator) words(r Ref) []uint64 {
-	g, a := m.vm.Graph, m.vm.Object(r.vm)
+func (m *Mutator) words(a alloc.Address) []uint64 {
+	g := m.vm.Graph
 	raw := g.RawSpan(a)
 	if g.Header(a).HasBytes() {
-		raw, _ = raw.Cut(alloc.Words(len(m.TypeOf(r).vm.Words)))
+		raw, _ = raw.Cut(alloc.Words(len(m.typeAt(a).vm.Words)))
 	}
 	return g.Words(raw)
 }
 
 // bytes returns an object's bytes, without its raw words.
-func (m *Mutator) bytes(r Ref) []byte {
-	g, a := m.vm.Graph, m.vm.Object(r.vm)
-	switch h := g.Header(a); {
-	case h.OnlyBytes():
-		return g.Raw(a)
-	case h.HasBytes():
-		return g.Raw(a)[len(m.TypeOf(r).vm.Words)*alloc.WordBytes:]
+func (m *Mutator) bytes(a alloc.Address) []byte {
+	if !m.vm.Graph.Header(a).HasBytes() {
+		return nil
 	}
-	return nil
+	return m.vm.Graph.Raw(a)[len(m.typeAt(a).vm.Words)*alloc.WordBytes:]
 }

@@ -106,15 +106,15 @@ type (
 	}
 )
 
-func (e intRangeError) Failure() vm.Failure {
+func (e intRangeError) Failure() *vm.Failure {
 	return vm.Failf(ErrOutOfRange, "%d does not fit 31 bits; put it in a word", int(e))
 }
 
-func (e immediateRangeError) Failure() vm.Failure {
+func (e immediateRangeError) Failure() *vm.Failure {
 	return vm.Failf(ErrOutOfRange, "Immediate(%d, %d): give a tag up to %d and a payload up to %d", e.tag, e.payload, MaxTag, MaxPayload)
 }
 
-func (e wrongValueError) Failure() vm.Failure {
+func (e wrongValueError) Failure() *vm.Failure {
 	return vm.Failf(ErrWrongType, "%v is not %s", Ref{vm.Ref{Value: e.value}}, e.want)
 }
 

@@ -1,42 +1,54 @@
 package heap
 
 import (
+	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // Load returns slot i of an object.
 func (m *Mutator) Load(r Ref, i int) Ref {
-	v := &m.vm
-	a := v.Peek(r.vm)
-	if !a.IsObject() || uint(i) >= uint(v.Graph.Header(a.Address()).Slots()) {
-		panic(m.badSlot(r, i))
-	}
-	return Ref{v.Fresh(*v.Graph.Slot(a.Address(), i))}
+	return inlineRef(func() Ref {
+		v := &m.vm
+		a := v.Object(r.vm)
+		if uint(i) >= uint(v.Graph.Header(a).Slots()) {
+			panic(m.badSlot(a, i))
+		}
+		return Ref{v.Fresh(*v.Graph.Slot(a, i))}
+	})
 }
 
 // Store sets slot i of an object.
 func (m *Mutator) Store(r Ref, i int, value Ref) {
-	v := &m.vm
-	a := v.Peek(r.vm)
-	if !a.IsObject() || uint(i) >= uint(v.Graph.Header(a.Address()).Slots()) {
-		panic(m.badSlot(r, i))
-	}
-	v.Write(a.Address(), i, v.Slot(value.vm))
+	inline(func() {
+		v := &m.vm
+		a, slot := v.Object(r.vm), v.Slot(value.vm)
+		h := v.Graph.Header(a)
+		if uint(i) >= uint(h.Slots()) {
+			panic(m.badSlot(a, i))
+		}
+		if h.Has(v.Mask) {
+			v.WriteSlowly(a, i, slot)
+		} else {
+			*v.Graph.Slot(a, i) = slot
+		}
+	})
 }
 
-func (m *Mutator) badSlot(r Ref, i int) vm.Failure {
-	return m.badIndex(r, "slot", i, m.vm.Graph.Header(m.vm.Object(r.vm)).Slots())
+func (m *Mutator) badSlot(a alloc.Address, i int) *vm.Failure {
+	return m.badIndex(a, "slot", i, m.vm.Graph.Header(a).Slots())
 }
 
-func (m *Mutator) badIndex(r Ref, what string, i, n int) vm.Failure {
-	return vm.Failf(ErrOutOfRange, "%s %d of a %q that has %d; give an index from 0 to below that", what, i, m.TypeOf(r).Name(), n)
+func (m *Mutator) badIndex(a alloc.Address, what string, i, n int) *vm.Failure {
+	return vm.Failf(ErrOutOfRange, "%s %d of a %q that has %d; give an index from 0 to below that", what, i, m.typeAt(a), n)
 }
 
 // Same reports whether a and b are the same object, integer or immediate, or
 // are both Nil.
 func (m *Mutator) Same(a, b Ref) bool {
-	m.vm.Check()
-	return m.vm.Slot(a.vm) == m.vm.Slot(b.vm)
+	return inlineBool(func() bool {
+		m.vm.Check()
+		return m.vm.Slot(a.vm) == m.vm.Slot(b.vm)
+	})
 }
 
 // Hash returns a hash of r's identity. An object's stays the same when it
@@ -50,27 +62,44 @@ func (m *Mutator) Hash(r Ref) uint32 {
 }
 
 // TypeOf returns an object's type.
-func (m *Mutator) TypeOf(r Ref) *Type { return publicType(m.vm.Heap().TypeOf(m.vm.Object(r.vm))) }
+func (m *Mutator) TypeOf(r Ref) *Type {
+	return inlineType(func() *Type { return m.typeAt(m.vm.Object(r.vm)) })
+}
+
+func (m *Mutator) typeAt(a alloc.Address) *Type { return publicType(vm.TypeOf(m.vm.Graph, a)) }
 
 // Is reports whether r is an object of type t. Unlike TypeOf, it accepts any
 // value that is not stale.
 func (m *Mutator) Is(r Ref, t *Type) bool {
-	m.vm.Check()
-	return r.IsObject() && m.TypeOf(r) == t
+	return inlineBool(func() bool {
+		m.vm.Check()
+		return r.IsObject() && m.TypeOf(r) == t
+	})
 }
 
 // Len returns how many bytes an object has if it has a tail of bytes, how many
 // words if it is a word array, and otherwise how many slots.
 func (m *Mutator) Len(r Ref) int {
-	a := m.vm.Object(r.vm)
-	h := m.vm.Graph.Header(a)
-	switch {
-	case h.HasBytes():
-		return len(m.bytes(r))
-	case h.Slots() == 0 && m.TypeOf(r).vm.Tail == vm.WordTail:
-		return len(m.words(r))
+	return inlineInt(func() int {
+		a := m.vm.Object(r.vm)
+		switch h := m.vm.Graph.Header(a); {
+		case h.IsByteArray():
+			return m.vm.Graph.ArrayLen(a)
+		case h.Plain() && h.Slots() > 0:
+			return h.Slots()
+		}
+		return m.length(a)
+	})
+}
+
+func (m *Mutator) length(a alloc.Address) int {
+	switch m.typeAt(a).vm.Tail {
+	case vm.ByteTail:
+		return len(m.bytes(a))
+	case vm.WordTail:
+		return len(m.words(a))
 	}
-	return h.Slots()
+	return m.vm.Graph.Header(a).Slots()
 }
 
 // SizeOf returns the bytes that an object takes in the heap.
@@ -79,23 +108,24 @@ func (m *Mutator) SizeOf(r Ref) int64 { return m.vm.Graph.Size(m.vm.Object(r.vm)
 // Copy copies n elements, as Len counts them, from index j of one object to
 // index i of another of the same sort. The ranges may overlap.
 func (m *Mutator) Copy(to Ref, i int, from Ref, j, n int) {
-	m.checkRange(to, i, n, m.Len(to))
-	m.checkRange(from, j, n, m.Len(from))
-	sort := func(r Ref) vm.Tail { return max(m.TypeOf(r).vm.Tail, vm.SlotTail) }
+	target, source := m.vm.Object(to.vm), m.vm.Object(from.vm)
+	m.checkRange(target, i, n, m.length(target))
+	m.checkRange(source, j, n, m.length(source))
+	sort := func(a alloc.Address) vm.Tail { return max(m.typeAt(a).vm.Tail, vm.SlotTail) }
 	switch {
-	case sort(to) != sort(from):
-		panic(vm.Failf(ErrWrongType, "a %q and a %q have different sorts of element; copy them one by one", m.TypeOf(from), m.TypeOf(to)))
-	case sort(to) == vm.ByteTail:
-		copy(m.bytes(to)[i:], m.bytes(from)[j:j+n])
-	case sort(to) == vm.WordTail:
-		copy(m.words(to)[i:], m.words(from)[j:j+n])
+	case sort(target) != sort(source):
+		panic(vm.Failf(ErrWrongType, "a %q and a %q have different sorts of element; copy them one by one", m.typeAt(source), m.typeAt(target)))
+	case sort(target) == vm.ByteTail:
+		copy(m.bytes(target)[i:], m.bytes(source)[j:j+n])
+	case sort(target) == vm.WordTail:
+		copy(m.words(target)[i:], m.words(source)[j:j+n])
 	default:
-		m.vm.CopySlots(m.vm.Object(to.vm), i, m.vm.Object(from.vm), j, n)
+		m.vm.CopySlots(target, i, source, j, n)
 	}
 }
 
-func (m *Mutator) checkRange(r Ref, i, n, length int) {
+func (m *Mutator) checkRange(a alloc.Address, i, n, length int) {
 	if i < 0 || n < 0 || n > length-i {
-		panic(vm.Failf(ErrOutOfRange, "%d elements from index %d of a %q that has %d; stay within its length", n, i, m.TypeOf(r), length))
+		panic(vm.Failf(ErrOutOfRange, "%d elements from index %d of a %q that has %d; stay within its length", n, i, m.typeAt(a), length))
 	}
 }

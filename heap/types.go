@@ -91,10 +91,10 @@ func (t *Type) check() {
 	}
 }
 
-func (t *Type) unusable() vm.Failure {
+func (t *Type) unusable() *vm.Failure {
 	switch {
 	case t != nil && t.vm.Err != nil:
-		return vm.Failure{Err: t.vm.Err}
+		return &vm.Failure{Err: t.vm.Err}
 	case t != nil && t.vm.Sealed:
 		return vm.Failf(ErrBadType, "%q is the library's own type; use its constructor", t.vm.Name)
 	}

@@ -91,7 +91,7 @@ func create(v *vm.Mutator, t *vm.Type, target heap.Ref, q *Queue, options []Opti
 			q = option.queue
 		}
 	}
-	shape := object.WordShape(t.ID, visible, 0).As(t.Kind)
+	shape := object.Shape{Header: t.Header + object.Header(visible)}
 	if q != nil {
 		shape.Extra = uint32(q.check(v).ID)
 	}
@@ -144,7 +144,7 @@ func open(v *vm.Mutator, reference heap.Ref) (alloc.Address, object.Kind) {
 	a := v.Object(access.Ref(reference))
 	kind := v.Graph.Header(a).Kind()
 	if kind < object.Soft || kind > object.Phantom {
-		panic(vm.Failf(heap.ErrWrongType, "a %q is not a reference; make one with NewSoft, NewWeak or NewPhantom", v.Heap().TypeOf(a).Name))
+		panic(vm.Failf(heap.ErrWrongType, "a %q is not a reference; make one with NewSoft, NewWeak or NewPhantom", vm.TypeOf(v.Graph, a).Name))
 	}
 	return a, kind
 }

@@ -43,6 +43,7 @@ func (g *generational) collectYoung(r collector.Request) collector.Report {
 	g.eden.Reset(0)
 	g.from.Reset(0)
 	g.from, g.to = g.to, g.from
+	g.old.Expect(result.Promoted + result.Copied)
 	report.Tenuring = g.adjustThreshold(result)
 	report.NeedFull = r.Size > g.eden.Free() || g.old.Capacity() > capacity || g.old.Free() < minOldFree
 	return report

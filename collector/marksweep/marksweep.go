@@ -62,7 +62,7 @@ func (c *markSweep) Collect(r collector.Request) collector.Report {
 	result := c.tracer.Run(trace.Plan{Mark: []alloc.Span{c.Filled()}, Marks: c.marks})
 	report := result.Report(collector.FullCollection)
 	c.Sweep(c.marks, result.Live())
-	if c.compacts && (c.Fragmentation() > c.threshold || r.Size > c.LargestGap()) {
+	if c.compacts && (c.Fragmentation() > c.threshold || !c.Fits(r.Size)) {
 		report.Copied = c.tracer.CompactRuns(c.FreeRuns).Bytes()
 	}
 	c.Resize(c.config.Capacity(r, c.Capacity(), c.Used()))

@@ -92,7 +92,7 @@ func (g Graph) SizeWith(a alloc.Address, h Header) alloc.Words {
 // Shape returns the shape of the object at a, without its age and flags.
 func (g Graph) Shape(a alloc.Address) Shape {
 	h := g.Header(a)
-	return Shape{h & (Header(EveryObject) | bodyMask | (1<<bodyShift - 1)), g.extra(a, h)}
+	return Shape{h & (Header(EveryObject) | layoutMask), g.extra(a, h)}
 }
 
 func (g Graph) extra(a alloc.Address, h Header) uint32 {
@@ -131,6 +131,14 @@ func (g Graph) Raw(a alloc.Address) []byte {
 		n = int(g.extra(a, h))
 	}
 	return unsafe.Slice((*byte)(unsafe.Pointer(g.Word(raw.Start))), n)
+}
+
+// ArrayLen returns the length of a byte array or an extended word array.
+func (g Graph) ArrayLen(a alloc.Address) int { return int(*g.Slot(a, 1)) }
+
+// ArrayByte returns byte i of a byte array.
+func (g Graph) ArrayByte(a alloc.Address, i int) *byte {
+	return (*byte)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes+16+uintptr(i)))
 }
 
 // Words returns the contents of s.

@@ -22,10 +22,12 @@ const (
 	rawLimit = 64 // a plain object has fewer raw words than this
 
 	inBytes   Header = 1 << bodyShift // the length counts bytes, not words
-	prefixed  Header = 2 << bodyShift // named words come before the bytes
+	prefixed  Header = 2 << bodyShift // raw words come before the bytes
 	kindShift        = bodyShift + 2
 	extended  Header = rawLimit << bodyShift
 	bodyMask  Header = (2*rawLimit - 1) << bodyShift
+
+	layoutMask = bodyMask | (1<<bodyShift - 1)
 
 	// Awaited is set, within a pause, on an object that ephemerons wait for.
 	Awaited Header = 1 << 39
@@ -88,8 +90,21 @@ func (h Header) Kind() Kind {
 // HasBytes reports whether the object's raw data ends in bytes.
 func (h Header) HasBytes() bool { return h&(extended|inBytes) == extended|inBytes }
 
-// OnlyBytes reports whether all of the object's raw data is bytes.
-func (h Header) OnlyBytes() bool { return h&(extended|inBytes|prefixed) == extended|inBytes }
+// IsByteArray reports whether the object is a header, an extension word and bytes.
+func (h Header) IsByteArray() bool { return h&layoutMask == extended|inBytes }
+
+// IsWordArray reports whether the object is a header, an extension word and
+// raw words. Short word arrays have no extension word; see PlainWords.
+func (h Header) IsWordArray() bool { return h&layoutMask == extended }
+
+// PlainWords returns where the raw words of an object that is not extended
+// start, and how many there are. For an extended object there are none.
+func (h Header) PlainWords() (offset, n alloc.Words) {
+	if h&extended != 0 {
+		return 0, 0
+	}
+	return h.rawOffset(), h.rawWords()
+}
 
 // Hidden returns the index of the hidden slot, which follows the padded slots.
 func (h Header) Hidden() int { return (h.Slots() + 1) &^ 1 }

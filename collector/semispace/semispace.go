@@ -48,6 +48,7 @@ func (s *semispace) Collect(r collector.Request) collector.Report {
 	capacity = s.half.Capacity(r, capacity, to.Filled().Size())
 	to.Resize(capacity)
 	from.Resize(capacity)
+	from.Expect(to.Used())
 	return result.Report(collector.FullCollection)
 }
 

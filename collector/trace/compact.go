@@ -35,7 +35,7 @@ type Compacted struct {
 
 // Compact slides the live objects together, in address order, updates
 // everything that points to them, and clears their marks. It follows a
-// finished trace that marked the whole heap in place.
+// finished trace that left every live object marked.
 //
 // It is Kermany and Petrank's Compressor. An object's rank, the live words
 // below it, is a table entry plus a count of bits, so objects need no

@@ -31,7 +31,7 @@ func (w *worker) markNear(budget int) int {
 			setCell(cell, old, (1<<(size%alloc.BitmapCell)-1)<<offset, w.shared) {
 			w.result.Marked += size
 			if h&flags != flags {
-				w.flag(a, h)
+				w.flag(a, h, size)
 			}
 		} else if n = w.markAny(a, h); n == 0 {
 			continue
@@ -82,7 +82,7 @@ func (w *worker) markAny(a alloc.Address, h object.Header) int {
 		w.graph.SetHeader(a, h)
 	}
 	if flags := object.Header(w.plan.MarkFlags); h&flags != flags {
-		w.flag(a, h)
+		w.flag(a, h, size)
 	}
 	return w.strongSlots(a, h, false)
 }
@@ -116,7 +116,8 @@ func (w *worker) setMarks(words alloc.Span) {
 }
 
 // flag sets the plan's MarkFlags on an object that this worker has marked.
-func (w *worker) flag(a alloc.Address, h object.Header) {
+func (w *worker) flag(a alloc.Address, h object.Header, size alloc.Words) {
+	w.result.Flagged += size
 	if w.plan.Concurrent {
 		w.graph.SetFlags(a, w.plan.MarkFlags)
 	} else {

@@ -81,6 +81,8 @@ type Result struct {
 	Marked, Copied, Promoted alloc.Words
 	// Stayed is the words, counted in Marked too, that could not be evacuated.
 	Stayed alloc.Words
+	// Flagged is the words in objects that did not have MarkFlags before.
+	Flagged alloc.Words
 	// Ages is the words copied to To, by their new age.
 	Ages [object.MaxAge + 1]alloc.Words
 	// Edges is the slots that point into Survivors or Watched. It is good
@@ -101,6 +103,7 @@ func (r *Result) add(o *Result) {
 	r.Copied += o.Copied
 	r.Promoted += o.Promoted
 	r.Stayed += o.Stayed
+	r.Flagged += o.Flagged
 	for age, words := range o.Ages {
 		r.Ages[age] += words
 	}

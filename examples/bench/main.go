@@ -44,7 +44,7 @@ func main() {
 
 func run(args []string, out, log io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	name := flags.String("collector", "generational", "the collector; see -list")
+	name := flags.String("collector", "immix", "the collector; see -list")
 	list := flags.Bool("list", false, "print the collectors' names")
 	workers := flags.Int("workers", 0, "goroutines in a pause (default: the collector's choice)")
 	verbose := flags.Bool("v", false, "print each pause to standard error")

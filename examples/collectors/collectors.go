@@ -7,6 +7,7 @@ import (
 
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/generational"
+	"github.com/gckit-go/gckit/collector/immix"
 	"github.com/gckit-go/gckit/collector/markcompact"
 	"github.com/gckit-go/gckit/collector/marksweep"
 	"github.com/gckit-go/gckit/collector/semispace"
@@ -21,6 +22,7 @@ type Named struct {
 // All returns every built-in collector.
 func All() []Named {
 	return []Named{
+		{"immix", immix.New},
 		{"marksweep", func() collector.Collector { return marksweep.New() }},
 		{"semispace", semispace.New},
 		{"markcompact", markcompact.New},

@@ -32,7 +32,7 @@ func (a *Account) TryCharge(n int64) bool {
 // Charge adds n bytes, or fails as out of memory. It never collects.
 func (a *Account) Charge(n int64) {
 	if !a.TryCharge(n) {
-		panic(Failure{&OutOfMemoryError{
+		panic(&Failure{&OutOfMemoryError{
 			Area: a.Area, Requested: n, Used: a.Used(), Limit: a.Limit,
 			Advice: "release some, or raise the heap's limit on " + string(a.Area),
 		}})

@@ -30,35 +30,43 @@ type lane struct {
 	flags   object.Flags
 }
 
-func laneFor(s object.Shape, size alloc.Words) alloc.Lane {
+// LaneFor returns the lane of an object.
+func LaneFor(h object.Header, size alloc.Words) alloc.Lane {
 	switch {
-	case s.Header.Kind() >= object.Soft:
-		return alloc.References
 	case size > mediumObject:
 		return alloc.Large
-	case size > smallObject || s.Header.HasBytes():
+	case size > smallObject || h.HasBytes():
 		return alloc.Medium
+	case h.Kind() >= object.Soft:
+		return alloc.References
 	}
 	return alloc.Small
+}
+
+// Bump takes size zeroed words for an object, or returns 0 if that needs Create.
+func (m *Mutator) Bump(lane alloc.Lane, size alloc.Words) alloc.Address {
+	w := &m.Windows[lane&m.LaneMask%alloc.Lanes]
+	a := w.Cursor
+	if a.Add(size) > w.Limit {
+		return 0
+	}
+	w.Cursor = a.Add(size)
+	m.Stamp++
+	return a
 }
 
 // Create allocates an object whose first slots, counting padding and hidden
 // ones, hold values. It may collect, and protects values if it does.
 func (m *Mutator) Create(s object.Shape, values []object.Slot) alloc.Address {
 	size := s.Size()
-	which, cursor, limit := alloc.Small, &m.Cursor, m.Limit
-	if limit != 0 && m.thread.heap.lanes {
-		if which = laneFor(s, size); which != alloc.Small {
-			l := &m.thread.lanes[which]
-			cursor, limit = &l.Run.Start, l.limit
-		}
+	lane := LaneFor(s.Header, size) & m.LaneMask
+	a := m.Bump(lane, size)
+	if a == 0 && m.Widen(lane, size) {
+		a = m.Bump(lane, size)
 	}
-	a := *cursor
-	if a.Add(size) > limit {
-		return m.createSlowly(s, size, values)
+	if a == 0 {
+		return m.createSlowly(s, size, lane, values)
 	}
-	*cursor = a.Add(size)
-	m.Stamp++
 	m.initialise(a, s, values)
 	return a
 }
@@ -70,29 +78,50 @@ func (m *Mutator) initialise(a alloc.Address, s object.Shape, values []object.Sl
 	}
 }
 
-func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object.Slot) alloc.Address {
+// Widen moves a lane's window on within its buffer, so that it has size words.
+// It reports false if that takes more: a refill, a pause or flags.
+func (m *Mutator) Widen(lane alloc.Lane, size alloc.Words) bool {
+	w, t := &m.Windows[lane], m.thread
+	if w.Limit == 0 || t.alert.Load() || m.Stamp >= t.renewStampAt {
+		return false
+	}
+	l := &t.lanes[lane]
+	l.Run.Start = w.Cursor
+	if t.count(l); l.flags != 0 || size > chunk || !l.Seek(size) {
+		return false
+	}
+	l.zero(m.Graph, chunk)
+	*w = Window{l.Run.Start, l.limit}
+	return true
+}
+
+// zero makes sure that the next n words, or the rest of the run, are zero.
+func (l *lane) zero(g object.Graph, n alloc.Words) {
+	next, _ := l.Run.Cut(n)
+	if start := max(l.zeroed, next.Start); start < next.End {
+		clear(g.Words(alloc.Span{Start: start, End: next.End}))
+		l.zeroed = next.End
+	}
+	l.counted, l.limit = next.Start, l.zeroed
+}
+
+func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, which alloc.Lane, values []object.Slot) alloc.Address {
 	m.Check()
 	t := m.thread
-	if m.Limit == 0 || t.alert.Load() {
+	w, l := &m.Windows[which], &t.lanes[which]
+	if w.Limit == 0 || t.alert.Load() {
 		values = m.protect(values, m.pollAndForce)
 	}
-	which := alloc.Small
-	if t.heap.lanes {
-		which = laneFor(s, size)
-	}
-	l := &t.lanes[which]
-	t.lanes[alloc.Small].Run.Start = m.Cursor
-	t.count(l)
-	if !l.Seek(size) {
-		values = m.protect(values, func() { m.refill(l, alloc.Request{Min: size, Lane: which}) })
+	l.Run.Start = w.Cursor
+	if t.count(l); !l.Seek(size) {
+		values = m.protect(values, func() { m.refill(alloc.Request{Min: size, Lane: which}) })
 	}
 
 	a := l.Run.Start
+	l.zero(m.Graph, size)
 	l.Run.Start = a.Add(size)
-	zeroed := min(l.Run.Start.Add(chunk), l.Run.End)
-	clear(m.Graph.Words(alloc.Span{Start: max(l.zeroed, a), End: zeroed}))
-	l.counted, l.zeroed, l.limit = l.Run.Start, zeroed, zeroed
-	t.allocated += int64(size)
+	t.count(l)
+	w.Cursor = l.Run.Start
 	if l.flags != 0 {
 		l.limit = 0
 		s.Header = s.Header.With(l.flags)
@@ -103,9 +132,8 @@ func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object
 		}
 	}
 	m.initialise(a, s, values)
-	m.Cursor = t.lanes[alloc.Small].Run.Start
 	m.advanceStamp()
-	m.restoreLimit()
+	m.restoreLimits()
 	return a
 }
 
@@ -139,14 +167,14 @@ func (t *Thread) count(l *lane) {
 	l.counted = l.Run.Start
 }
 
-// refill gives l a run of at least r.Min words, collecting if it must.
-func (m *Mutator) refill(l *lane, r alloc.Request) {
+// refill gives a lane a run of at least r.Min words, collecting if it must.
+func (m *Mutator) refill(r alloc.Request) {
 	h := m.thread.heap
 	if stepsByAllocation && h.concurrent != nil {
 		m.Step()
 	}
 	if r.Min > h.Config.Max {
-		panic(Failure{&OutOfMemoryError{
+		panic(&Failure{&OutOfMemoryError{
 			Area: AreaHeap, Requested: r.Min.Bytes(), Used: h.Stats().Used, Limit: h.Config.Max.Bytes(),
 			Advice: "the object is larger than the whole heap",
 		}})
@@ -154,7 +182,7 @@ func (m *Mutator) refill(l *lane, r alloc.Request) {
 	granted := func() bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		for !m.thread.grant(l, r) {
+		for !m.thread.grant(r) {
 			if !h.stopping {
 				return false
 			}
@@ -164,14 +192,13 @@ func (m *Mutator) refill(l *lane, r alloc.Request) {
 	}()
 	if !granted {
 		now := h.now()
-		t := m.thread
-		m.Inspect(func() error { return h.climb(now, r, func(r alloc.Request) bool { return t.grant(l, r) }) })
+		m.Inspect(func() error { return h.climb(now, r, m.thread.grant) })
 	}
 }
 
-// grant asks the collector to refill l. The heap's lock is held.
-func (t *Thread) grant(l *lane, r alloc.Request) bool {
-	h := t.heap
+// grant asks the collector to refill a lane. The heap's lock is held.
+func (t *Thread) grant(r alloc.Request) bool {
+	h, l := t.heap, &t.lanes[r.Lane]
 	// Buffers start small and stay a small share of the heap, so that mutators
 	// do not run each other out of memory.
 	share := h.Config.Min / alloc.Words(16*len(h.threads))
@@ -187,8 +214,8 @@ func (t *Thread) grant(l *lane, r alloc.Request) bool {
 		l.flags = h.barriers.BirthFlags(l.Run.Start)
 	}
 	if t.running {
-		t.mutator.Cursor = t.lanes[alloc.Small].Run.Start
-		t.mutator.restoreLimit()
+		t.mutator.Windows[r.Lane].Cursor = l.Run.Start
+		t.mutator.restoreLimits()
 	}
 	return ok
 }

@@ -25,25 +25,26 @@ var (
 	ErrBadOption      = errors.New("bad option")
 )
 
-// Failure is the panic that Run and Try turn into an error.
+// Failure is the panic that Run and Try turn into an error. It is raised as a
+// pointer, which keeps the cold code in inlined accessors short.
 type Failure struct{ Err error }
 
-func (f Failure) Error() string { return f.Err.Error() }
-func (f Failure) Unwrap() error { return f.Err }
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
 
 // Failf returns a failure of the given kind, to panic with. The text should
 // name the cause and the cure.
-func Failf(kind error, format string, args ...any) Failure {
-	return Failure{fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
+func Failf(kind error, format string, args ...any) *Failure {
+	return &Failure{fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
 }
 
 // Recover, when deferred, turns a Failure into an error. Other panics go on.
 func Recover(err *error) {
 	switch p := recover().(type) {
 	case nil:
-	case Failure:
+	case *Failure:
 		*err = p.Err
-	case interface{ Failure() Failure }:
+	case interface{ Failure() *Failure }:
 		*err = p.Failure().Err
 	default:
 		panic(p)

@@ -52,7 +52,7 @@ type Heap struct {
 	generational collector.Generational
 	barriers     collector.Barriers
 	concurrent   collector.Concurrent
-	lanes        bool
+	laneMask     alloc.Lane
 	hashes       WeakTable[uint32]
 	lastHash     uint32 // guarded by hashes
 	clockOrigin  time.Time

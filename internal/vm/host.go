@@ -14,7 +14,7 @@ type host struct{ heap *Heap }
 
 func (h host) Memory() *alloc.Memory    { return h.heap.Memory }
 func (h host) Config() collector.Config { return h.heap.Config.Config }
-func (h host) UseLanes()                { h.heap.lanes = true }
+func (h host) UseLanes()                { h.heap.laneMask = alloc.Lanes - 1 }
 
 func (h host) SetBarrierMask(mask object.Flags) {
 	if h.heap.barriers == nil && mask != 0 {

@@ -22,14 +22,19 @@ import (
 type Mutator struct {
 	Graph object.Graph
 	Stamp uint64
-	// Cursor and Limit bound zeroed memory for small objects. A Limit of zero
-	// calls for the slow path, and may be set from another goroutine.
-	Cursor, Limit alloc.Address
-	Mask          object.Flags
+	Mask  object.Flags
+	// Windows is where each lane allocates.
+	Windows [alloc.Lanes]Window
+	// LaneMask is zero if the collector wants everything in the first lane.
+	LaneMask alloc.Lane
 	Stack
 	NextKept uint64
 	thread   *Thread // nil once ended
 }
+
+// Window is zeroed memory. A Limit of zero calls for the slow path, and may be
+// set from another goroutine.
+type Window struct{ Cursor, Limit alloc.Address }
 
 // Thread is the part of a mutator that is reused from one Run to the next.
 type Thread struct {
@@ -136,7 +141,7 @@ func (m *Mutator) Check() {
 	}
 }
 
-func (m *Mutator) inactive() Failure {
+func (m *Mutator) inactive() *Failure {
 	if m.thread != nil {
 		return Failf(ErrInactive, "it was used inside Blocking; use it before or after")
 	}
@@ -146,9 +151,11 @@ func (m *Mutator) inactive() Failure {
 // suspend hands m's state to its thread. The heap's lock is held.
 func (m *Mutator) suspend() {
 	t := m.thread
-	t.lanes[alloc.Small].Run.Start = m.Cursor
+	for i, w := range &m.Windows {
+		t.lanes[i].Run.Start = w.Cursor
+	}
 	t.stamp, t.nextKept, t.stack = m.Stamp, m.NextKept, m.Stack
-	m.Graph, m.Stamp, m.Limit, m.NextKept, m.Stack = object.Graph{}, 0, 0, 0, Stack{}
+	m.Stamp, m.Windows, m.NextKept, m.Stack = 0, [alloc.Lanes]Window{}, 0, Stack{}
 	t.running = false
 	t.heap.stopRunning()
 }
@@ -162,24 +169,33 @@ func (m *Mutator) resume() {
 	if alert := h.closed != nil || t.context != nil && t.context.Err() != nil; alert != t.alert.Load() {
 		t.alert.Store(alert)
 	}
-	m.Graph, m.Mask, m.Stack, m.Stamp, m.NextKept = h.Graph, h.mask, t.stack, t.stamp, t.nextKept
-	m.Cursor = t.lanes[alloc.Small].Run.Start
+	m.Graph, m.Mask, m.LaneMask = h.Graph, h.mask, h.laneMask
+	m.Stack, m.Stamp, m.NextKept = t.stack, t.stamp, t.nextKept
+	for i := range m.Windows {
+		m.Windows[i].Cursor = t.lanes[i].Run.Start
+	}
 	m.advanceStamp()
 	m.renewKeptStamp()
-	m.restoreLimit()
+	m.restoreLimits()
 }
 
-// restoreLimit reopens the allocation fast path, if nothing forbids it.
-func (m *Mutator) restoreLimit() {
+// restoreLimits opens or closes the allocation fast paths.
+func (m *Mutator) restoreLimits() {
 	t := m.thread
-	if m.Limit = 0; t.loans == 0 && t.untilForced == 0 && !t.alert.Load() {
-		m.Limit = max(t.lanes[alloc.Small].limit, 1)
+	open := t.loans == 0 && !t.watched() && !t.alert.Load()
+	for i := range m.Windows {
+		if m.Windows[i].Limit = 0; open {
+			m.Windows[i].Limit = max(t.lanes[i].limit, 1)
+		}
 	}
 }
 
+// watched reports whether every allocation must take the slow path.
+func (t *Thread) watched() bool { return t.untilForced > 0 }
+
 // Safepoint lets a pause happen, and makes plain references stale.
 func (m *Mutator) Safepoint() {
-	if m.Limit == 0 || m.thread.alert.Load() {
+	if m.Windows[0].Limit == 0 || m.thread.alert.Load() {
 		m.poll()
 	}
 	m.advanceStamp()
@@ -194,7 +210,7 @@ func (m *Mutator) poll() {
 		t.heap.mu.Unlock()
 		m.checkWanted()
 	}
-	m.restoreLimit()
+	m.restoreLimits()
 }
 
 // yield waits out any pause. The heap's lock is held.
@@ -220,10 +236,10 @@ func (m *Mutator) checkWanted() {
 	closed := t.heap.closed
 	t.heap.mu.Unlock()
 	if closed != nil {
-		panic(Failure{closed})
+		panic(&Failure{closed})
 	}
 	if t.context != nil && t.context.Err() != nil {
-		panic(Failure{fmt.Errorf("mutator stopped: %w", context.Cause(t.context))})
+		panic(&Failure{fmt.Errorf("mutator stopped: %w", context.Cause(t.context))})
 	}
 }
 
@@ -250,10 +266,10 @@ func (m *Mutator) Blocking(fn func()) {
 func (m *Mutator) Lend(fn func()) {
 	m.Check()
 	m.thread.loans++
-	m.Limit = 0
+	m.restoreLimits()
 	defer func() {
 		m.thread.loans--
-		m.restoreLimit()
+		m.restoreLimits()
 	}()
 	fn()
 }

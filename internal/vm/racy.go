@@ -8,7 +8,7 @@ import (
 
 // raiseAlert asks a thread's mutator to poll. The heap's lock is held.
 //
-// Zeroing the limit races with the mutator, which spares the fast path an
+// Zeroing the limits races with the mutator, which spares the fast path an
 // atomic operation. If the write is lost, the mutator sees the alert when it
 // finishes its chunk, or the next attempt gets through.
 //
@@ -16,7 +16,9 @@ import (
 func (t *Thread) raiseAlert() {
 	if t.running {
 		t.alert.Store(true)
-		t.mutator.Limit = 0
+		for i := range t.mutator.Windows {
+			t.mutator.Windows[i].Limit = 0
+		}
 	}
 }
 
@@ -28,8 +30,8 @@ func (t *Thread) allocatedSoFar() int64 {
 	total := t.allocated
 	for i := range t.lanes {
 		cursor := t.lanes[i].Run.Start
-		if alloc.Lane(i) == alloc.Small && t.running {
-			cursor = t.mutator.Cursor
+		if t.running {
+			cursor = t.mutator.Windows[i].Cursor
 		}
 		if uncounted := cursor - t.lanes[i].counted; uncounted <= alloc.Address(chunk) {
 			total += int64(uncounted)

@@ -19,41 +19,45 @@ type Ref struct {
 // Fresh returns a plain reference to what a slot holds.
 func (m *Mutator) Fresh(s object.Slot) Ref { return Ref{Stamp: m.Stamp, Value: s} }
 
-// Peek returns the object that r refers to. For anything else, stale
-// references included, it returns a slot that is not an object.
-func (m *Mutator) Peek(r Ref) object.Slot {
-	if r.Stamp == m.Stamp {
-		return r.Value
-	}
-	if i := uint(r.Value - 1); i < uint(len(m.Kept)) && m.Kept[i].Stamp == r.Stamp {
-		return m.Kept[i].Value
-	}
-	return object.Nil
-}
-
 // Slot returns r as a slot value, or fails if r is stale.
 func (m *Mutator) Slot(r Ref) object.Slot {
-	if !r.Value.IsObject() {
-		return r.Value
-	}
-	s := m.Peek(r)
-	if s == object.Nil {
-		panic(m.NotObject(r))
-	}
-	return s
+	return inlineSlot(func() object.Slot {
+		// The test for zero lets the compiler drop all this for a constant.
+		if r.Stamp == m.Stamp || r.Stamp == 0 || !r.Value.IsObject() {
+			return r.Value
+		}
+		i := uint(r.Value - 1)
+		if i >= uint(len(m.Kept)) || m.Kept[i].Stamp != r.Stamp {
+			panic(m.NotObject(r))
+		}
+		return m.Kept[i].Value
+	})
 }
 
 // Object returns the address of r's object, or fails.
 func (m *Mutator) Object(r Ref) alloc.Address {
-	s := m.Peek(r)
-	if !s.IsObject() {
-		panic(m.NotObject(r))
-	}
-	return s.Address()
+	return inlineSlot(func() object.Slot {
+		value := r.Value
+		if r.Stamp != m.Stamp {
+			i := uint(value - 1)
+			if i >= uint(len(m.Kept)) || m.Kept[i].Stamp != r.Stamp {
+				panic(m.NotObject(r))
+			}
+			value = m.Kept[i].Value
+		}
+		if !value.IsObject() {
+			panic(m.NotObject(Ref{Value: value}))
+		}
+		return value
+	}).Address()
 }
 
+// These get a body inlined whatever its size; see inline.go in package heap.
+func inlineSlot(body func() object.Slot) object.Slot { return body() }
+func inlineRef(body func() Ref) Ref                  { return body() }
+
 // NotObject explains why r does not lead to an object.
-func (m *Mutator) NotObject(r Ref) Failure {
+func (m *Mutator) NotObject(r Ref) *Failure {
 	switch {
 	case m.Stamp == 0:
 		return m.inactive()
@@ -72,14 +76,18 @@ func (m *Mutator) NotObject(r Ref) Failure {
 // Write stores value in slot i of the object at a, through the barrier.
 func (m *Mutator) Write(a alloc.Address, i int, value object.Slot) {
 	if m.Graph.Header(a).Has(m.Mask) {
-		m.Barrier(a, i, value)
+		m.WriteSlowly(a, i, value)
+	} else {
+		*m.Graph.Slot(a, i) = value
 	}
-	*m.Graph.Slot(a, i) = value
 }
 
-// Barrier tells the collector of a store into an object that matches the mask.
-func (m *Mutator) Barrier(a alloc.Address, i int, value object.Slot) {
+// WriteSlowly is Write for an object that matches the barrier mask.
+//
+//go:noinline
+func (m *Mutator) WriteSlowly(a alloc.Address, i int, value object.Slot) {
 	m.thread.barrier.Write(a, i, value)
+	*m.Graph.Slot(a, i) = value
 }
 
 // CopySlots copies n slots, through the barrier. The ranges may overlap.

@@ -115,7 +115,7 @@ func (b *Block) Check(m *Mutator, what string) {
 	}
 }
 
-func (b *Block) unusable(m *Mutator, what string) Failure {
+func (b *Block) unusable(m *Mutator, what string) *Failure {
 	if b.heap != nil && b.heap != m.Heap() {
 		return Failf(ErrWrongHeap, "this %s belongs to another heap; use it with a mutator of that heap", what)
 	}

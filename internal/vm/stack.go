@@ -34,15 +34,16 @@ type Frame struct {
 
 // AddCell appends a cell and returns a kept reference to it.
 func (m *Mutator) AddCell(value object.Slot, outerFloor uint32) Ref {
-	n, stamp := len(m.Kept), m.NextKept
-	if n == cap(m.Kept) || stamp%KeptStampBlock == 0 {
-		m.GrowKept()
-		n, stamp = len(m.Kept), m.NextKept
-	}
-	m.Kept = m.Kept[:n+1]
-	m.Kept[n] = Cell{stamp, value, outerFloor}
-	m.NextKept++
-	return Ref{Stamp: stamp, Value: object.Slot(n + 1)}
+	return inlineRef(func() Ref {
+		if len(m.Kept) == cap(m.Kept) || m.NextKept%KeptStampBlock == 0 {
+			m.GrowKept()
+		}
+		n, stamp := len(m.Kept), m.NextKept
+		m.Kept = m.Kept[:n+1]
+		m.Kept[n] = Cell{stamp, value, outerFloor}
+		m.NextKept = stamp + 1
+		return Ref{Stamp: stamp, Value: object.Slot(n + 1)}
+	})
 }
 
 // GrowKept makes room and a stamp for one more cell.
@@ -52,10 +53,10 @@ func (m *Mutator) GrowKept() {
 	m.Kept = grow(m, m.Kept, cellBytes)
 }
 
-// GrowOperands makes room for one more operand.
-func (m *Mutator) GrowOperands() {
+// PushSlowly pushes an operand, making room for it.
+func (m *Mutator) PushSlowly(value object.Slot) {
 	m.Check()
-	m.Operands = grow(m, m.Operands, operandBytes)
+	m.Operands = append(grow(m, m.Operands, operandBytes), value)
 }
 
 func grow[T any](m *Mutator, entries []T, entryBytes int64) []T {

@@ -29,12 +29,14 @@ const (
 
 // Type describes objects.
 type Type struct {
-	// Header and Size describe an instance, and Arity is one more than its
-	// slots, if it is a small plain record. Otherwise Arity is zero, which
-	// sends allocation down the general path.
+	// Header and Size describe an instance with an empty tail.
 	Header object.Header
 	Size   alloc.Words
-	Arity  int
+	// Arity is one more than the slots of a small plain record. For other
+	// types it is zero, which sends allocation down the general path.
+	Arity int
+	// Array is the tail of a type that has nothing else, and may be allocated.
+	Array Tail
 
 	ID           object.TypeID
 	Name         string
@@ -74,8 +76,14 @@ func (t *Type) Register() {
 		return
 	}
 	t.ID = object.TypeID(id)
-	if s := t.Shape(0); s.Header.Plain() && laneFor(s, s.Size()) == alloc.Small && !t.Sealed && t.Tail == NoTail {
-		t.Header, t.Size, t.Arity = s.Header, s.Size(), len(t.Slots)+1
+	s := t.Shape(0)
+	t.Header, t.Size = s.Header, s.Size()
+	switch {
+	case t.Sealed:
+	case t.Tail == NoTail && LaneFor(t.Header, t.Size) == alloc.Small:
+		t.Arity = len(t.Slots) + 1
+	case len(t.Slots)+len(t.Words) == 0:
+		t.Array = t.Tail
 	}
 	types[id].Store(t)
 }
@@ -84,15 +92,20 @@ func (t *Type) Register() {
 func (t *Type) Shape(n int) object.Shape {
 	slots, words := len(t.Slots), len(t.Words)
 	switch t.Tail {
-	case ByteTail:
-		return object.ByteShape(t.ID, slots, words, n)
 	case SlotTail:
 		slots += n
 	case WordTail:
 		words += n
 	}
-	return object.WordShape(t.ID, slots, words)
+	s := object.WordShape(t.ID, slots, words)
+	if t.Tail == ByteTail {
+		s = object.ByteShape(t.ID, slots, words, n)
+	}
+	if t.Kind != object.Ordinary {
+		s = s.As(t.Kind)
+	}
+	return s
 }
 
 // TypeOf returns the type of the object at a.
-func (h *Heap) TypeOf(a alloc.Address) *Type { return types[h.Graph.Header(a).Type()].Load() }
+func TypeOf(g object.Graph, a alloc.Address) *Type { return types[g.Header(a).Type()].Load() }

@@ -116,6 +116,6 @@ func (m *Mutator) Inspect(fn func() error) {
 		m.Lend(h.announce)
 	}
 	if err != nil {
-		panic(Failure{err})
+		panic(&Failure{err})
 	}
 }

@@ -1,0 +1,172 @@
+// Package immix is a mark-region collector with sticky marks, after Blackburn
+// and McKinley. It is the one to choose unless you have a reason not to.
+//
+// Mutators bump through the free runs of a block, and a collection marks in
+// place, on a side bitmap, on every core. Nothing is copied in the usual case,
+// so almost all of the heap holds objects and long-lived data costs no more
+// than marking it. Sweeping is lazy and never touches an object.
+//
+// # Young collections
+//
+// Marks stick: an object that has survived once is old, and a young collection
+// traces only the unmarked objects, from the roots and a remembered set. That
+// pays only while young survivors are few beside the old objects, so each
+// collection measures them, and young collections and their barrier are
+// switched off for as long as they do not.
+//
+// # Fragmentation
+//
+// When mutators leave much free memory unused because it lies in small pieces,
+// the next full collection evacuates the sparsest blocks. When even that
+// leaves no room for a request, the whole heap slides together. So an
+// allocation fails only if the live objects really leave no room.
+//
+// Unlike the paper, it marks words rather than 128-byte lines, so no gap is
+// lost to rounding, and it keeps small, medium and reference objects in blocks
+// of their own.
+package immix
+
+import (
+	"runtime"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/collector/trace"
+)
+
+// unlogged marks the old objects that are not in the remembered set.
+const unlogged = object.Flag0
+
+// maxWorkers is where more goroutines stop shortening a pause by much.
+const maxWorkers = 8
+
+// New returns an Immix collector for one heap. It uses a worker for each
+// processor, up to 8, unless the heap's options say otherwise.
+func New() collector.Collector { return &immix{} }
+
+type immix struct {
+	*alloc.FreeRuns
+	host       collector.Host
+	tracer     *trace.Tracer
+	marks      alloc.Bitmap
+	remembered *trace.Remembered
+	policy     policy
+	// headroom is empty blocks kept from mutators, to evacuate into.
+	headroom []alloc.Span
+}
+
+func (c *immix) Init(host collector.Host) error {
+	memory := host.Memory()
+	c.host = host
+	c.tracer, c.marks = trace.New(host, min(runtime.GOMAXPROCS(0), maxWorkers)), alloc.NewBitmap(memory)
+	c.FreeRuns = alloc.NewFreeRuns(memory, memory.Span(), host.Config().Min, c.marks)
+	c.remembered = trace.NewRemembered(memory, unlogged, memory.Span())
+	host.UseLanes()
+	return nil
+}
+
+func (c *immix) Collect(r collector.Request) collector.Report {
+	var report collector.Report
+	if !r.Full && c.policy.wantsYoung(c.Capacity()) {
+		report = c.collectYoung()
+	} else {
+		report = c.collectAll(r)
+	}
+	var mask object.Flags
+	if c.policy.young {
+		mask = unlogged
+	}
+	c.host.SetBarrierMask(mask)
+	return report
+}
+
+func (c *immix) plan(scope collector.Scope) trace.Plan {
+	return trace.Plan{Scope: scope, Mark: []alloc.Span{c.Filled()}, Marks: c.marks, MarkFlags: unlogged}
+}
+
+func (c *immix) collectYoung() collector.Report {
+	c.releaseHeadroom()
+	remembered := c.remembered.Len()
+	c.tracer.Begin(c.plan(collector.Young))
+	c.remembered.Drain(c.tracer.ScanRange)
+	result := c.tracer.Finish()
+	c.policy.afterYoung(result.Marked, remembered)
+	c.SweepGranted(c.policy.old)
+	return result.Report(collector.YoungCollection)
+}
+
+func (c *immix) collectAll(r collector.Request) collector.Report {
+	fragmented := r.Cause == collector.AllocationFailure && c.Capacity()-c.Used() > max(c.Capacity()/8, 2*r.Size)
+	plan := c.plan(collector.Everything)
+	if room := c.releaseHeadroom(); room > 0 {
+		plan.Evacuate = c.SparseBlocks(room)
+		plan.To, plan.MarkCopies, plan.Recover = emptyBlocks{c.FreeRuns}, true, true
+	}
+	c.remembered.Clear()
+	c.marks.Clear(c.Filled())
+	result := c.tracer.Run(plan)
+	report := result.Report(collector.FullCollection)
+	c.Sweep(c.marks, result.Live())
+	c.policy.afterFull(result.Live(), result.Flagged)
+
+	if r.Size > 0 && (r.LastResort || !c.Fits(r.Size)) {
+		report.Copied += c.tracer.CompactRuns(c.FreeRuns).Bytes()
+		fragmented = false
+	}
+	c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
+	if fragmented {
+		c.takeHeadroom(r.Size)
+	}
+	return report
+}
+
+// takeHeadroom sets aside a quarter of the free memory, if it is in empty
+// blocks, and makes the next collection a full one. A request for size words
+// must still fit.
+func (c *immix) takeHeadroom(size alloc.Words) {
+	for left := (c.Capacity() - c.Used()) / 4; ; {
+		block := c.AllocateEmpty(alloc.Request{Min: 1}).Span
+		if block.Size() == 0 {
+			break
+		}
+		if c.headroom = append(c.headroom, block); block.Size() >= left {
+			break
+		}
+		left -= block.Size()
+	}
+	if !c.Fits(size) {
+		c.releaseHeadroom()
+	}
+	c.policy.needFull = len(c.headroom) > 0
+}
+
+func (c *immix) releaseHeadroom() (room alloc.Words) {
+	for _, block := range c.headroom {
+		room += block.Size()
+		c.Retire(block)
+	}
+	c.headroom = c.headroom[:0]
+	return room
+}
+
+// emptyBlocks allocates copies where no object can be, since the marks that
+// show the gaps are being rebuilt.
+type emptyBlocks struct{ *alloc.FreeRuns }
+
+func (e emptyBlocks) Allocate(r alloc.Request) alloc.Grant { return e.AllocateEmpty(r) }
+
+func (c *immix) Usage() []collector.Space {
+	space := collector.Describe("heap", c.FreeRuns)
+	for _, block := range c.headroom {
+		space.Used -= block.Size().Bytes()
+	}
+	return []collector.Space{space}
+}
+
+// IsYoung is asked after a pause, when every survivor has become old.
+func (c *immix) IsYoung(alloc.Address) bool { return false }
+
+func (c *immix) NewBarrier() collector.Barrier { return c.remembered.NewBarrier() }
+
+func (c *immix) BirthFlags(alloc.Address) object.Flags { return 0 }

@@ -1,0 +1,46 @@
+package immix
+
+import "github.com/gckit-go/gckit/alloc"
+
+// rememberedCost is what an entry in the remembered set costs, in words
+// marked: a slow store, then a cache miss in the pause.
+const rememberedCost = 8
+
+// policy chooses between young and full collections. It counts words and never
+// reads a clock, so the same program always gets the same collections.
+type policy struct {
+	young    bool // the barrier is on, so a young collection is possible
+	needFull bool
+	live     alloc.Words // at the last full collection
+	old      alloc.Words // that, and the young survivors since
+
+	// After a young collection that was not worth it, wait counts the full
+	// ones before the next try. It doubles each time.
+	wait, backoff int
+}
+
+// wantsYoung says no once old garbage may have taken half of the free memory.
+func (p *policy) wantsYoung(capacity alloc.Words) bool {
+	return p.young && !p.needFull && p.old-p.live < (capacity-p.live)/2
+}
+
+func (p *policy) afterYoung(survivors alloc.Words, remembered int) {
+	p.old += survivors
+	if cost := uint64(survivors) + rememberedCost*uint64(remembered); cost < uint64(p.old)/2 {
+		p.backoff /= 2
+		return
+	}
+	p.young, p.wait, p.backoff = false, p.backoff, min(2*p.backoff+1, 32)
+}
+
+// afterFull is told the words that live, and how many of them are new.
+func (p *policy) afterFull(live, survivors alloc.Words) {
+	first := p.live == 0
+	p.live, p.old, p.needFull = live, live, false
+	if p.wait > 0 {
+		p.wait--
+		return
+	}
+	// The first collection has nothing to compare with, so it hopes.
+	p.young = first || p.young || survivors < live/3
+}
