@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/internal/vm"
 )
 
@@ -71,6 +72,14 @@ func ByteArray(name string) *Type { return Record(name, ByteTail()) }
 
 // WordArray defines a type of arrays of 64-bit words or floats.
 func WordArray(name string) *Type { return Record(name, tail(vm.WordTail)) }
+
+// WeakArray defines a type of arrays whose slots do not keep objects alive. A
+// slot becomes Nil when a weak reference would be cleared, except that only a
+// collection which stops the world for its whole trace does so. It is a
+// quarter of the size of as many weak references, and far quicker to collect.
+func WeakArray(name string) *Type {
+	return Record(name, SlotTail(), Field{func(t *vm.Type) { t.Kind = object.WeakSlots }})
+}
 
 // Name returns the name with which t was defined. Names need not be unique.
 func (t *Type) Name() string { return t.vm.Name }

@@ -68,7 +68,7 @@ func (c *immix) Init(host collector.Host) error {
 
 func (c *immix) Collect(r collector.Request) collector.Report {
 	var report collector.Report
-	if !r.Full && c.policy.wantsYoung(c.Capacity()) {
+	if !r.Full && c.policy.wantsYoung(c.Capacity(), c.remembered.Overflowed()) {
 		report = c.collectYoung()
 	} else {
 		report = c.collectAll(r)
@@ -78,6 +78,7 @@ func (c *immix) Collect(r collector.Request) collector.Report {
 		mask = unlogged
 	}
 	c.host.SetBarrierMask(mask)
+	c.remembered.SetLimit(c.policy.rememberedLimit())
 	return report
 }
 

@@ -19,8 +19,15 @@ type policy struct {
 	wait, backoff int
 }
 
+// rememberedLimit is the size at which the remembered set alone shows that a
+// young collection is not worth it.
+func (p *policy) rememberedLimit() int { return max(int(p.old/rememberedCost/8), 1<<10) }
+
 // wantsYoung says no once old garbage may have taken half of the free memory.
-func (p *policy) wantsYoung(capacity alloc.Words) bool {
+func (p *policy) wantsYoung(capacity alloc.Words, overflowed bool) bool {
+	if overflowed {
+		p.giveUp()
+	}
 	return p.young && !p.needFull && p.old-p.live < (capacity-p.live)/2
 }
 
@@ -28,9 +35,14 @@ func (p *policy) afterYoung(survivors alloc.Words, remembered int) {
 	p.old += survivors
 	if cost := uint64(survivors) + rememberedCost*uint64(remembered); cost < uint64(p.old)/2 {
 		p.backoff /= 2
-		return
+	} else {
+		p.giveUp()
 	}
-	p.young, p.wait, p.backoff = false, p.backoff, min(2*p.backoff+1, 32)
+}
+
+func (p *policy) giveUp() {
+	p.backoff = min(2*p.backoff+1, 32)
+	p.young, p.wait = false, p.backoff
 }
 
 // afterFull is told the words that live, and how many of them are new.

@@ -29,6 +29,13 @@ func (g Graph) Header(a alloc.Address) Header {
 // SetHeader overwrites a header. Outside a pause, use it on new objects alone.
 func (g Graph) SetHeader(a alloc.Address, h Header) { *g.Word(a) = uint64(h) }
 
+// PokeHeader overwrites a header that another worker may be giving the same value.
+//
+//go:norace
+func (g Graph) PokeHeader(a alloc.Address, h Header) {
+	*(*Header)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes)) = h
+}
+
 // SetFlags sets flags atomically.
 func (g Graph) SetFlags(a alloc.Address, f Flags) { atomic.OrUint64(g.Word(a), uint64(f)) }
 

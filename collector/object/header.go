@@ -60,6 +60,7 @@ type Kind uint8
 const (
 	Ordinary  Kind = iota // no hidden slot
 	Owned                 // a strong slot, to the object that stands for its type
+	WeakSlots             // none; the visible slots are weak
 	Soft                  // the referent; a word with the time of last use follows
 	Weak                  // the referent
 	Phantom               // the referent
@@ -112,7 +113,7 @@ func (h Header) Hidden() int { return (h.Slots() + 1) &^ 1 }
 // AllSlots returns how many slots there are, hidden ones and padding included.
 func (h Header) AllSlots() int {
 	switch h.Kind() {
-	case Ordinary:
+	case Ordinary, WeakSlots:
 		return h.Slots()
 	case Ephemeron:
 		return h.Hidden() + 2

@@ -32,7 +32,7 @@ type crew struct {
 }
 
 type offer struct {
-	items  []item
+	items  *packet
 	ranges []slotRange
 }
 
@@ -43,6 +43,11 @@ func (t *Tracer) drainTogether() {
 		if !w.work(quantum) {
 			return
 		}
+	}
+	for len(t.workers) < t.size {
+		helper := &worker{Tracer: t}
+		helper.reset()
+		t.workers = append(t.workers, helper)
 	}
 	c := &crew{busy: 1}
 	c.wakeup.L = &c.mu
@@ -122,7 +127,7 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 	c.offers = c.offers[:len(c.offers)-1]
 	c.busy++
 	w.shared = true
-	w.far, w.ranges = append(w.far, o.items...), append(w.ranges, o.ranges...)
+	w.shelved, w.ranges = o.items, append(w.ranges, o.ranges...)
 	return true
 }
 
@@ -141,11 +146,10 @@ func (c *crew) await() {
 }
 
 func (w *worker) hasSurplus() bool {
-	return len(w.near)+len(w.far) >= 4 || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
+	return w.near.n+w.far.n >= 4 || w.shelved != nil || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
 }
 
-// split removes about half of w's work, preferring the oldest, which tends to
-// lead to the most.
+// split removes a good share of w's work.
 func (w *worker) split() offer {
 	const most = 4096
 	var o offer
@@ -158,26 +162,12 @@ func (w *worker) split() offer {
 		half := r.n / 2
 		r.n -= half
 		o.ranges = []slotRange{{r.first + object.Edge(r.n), half}}
-	case len(w.far) > 0:
-		o.items, w.far = takeAlternate(w.far, most)
+	case w.shelved != nil:
+		o.items = w.unshelve()
+	case w.far.n > 0:
+		o.items = w.far.takeAlternate()
 	default:
-		o.items, w.near = takeAlternate(w.near, most)
+		o.items = w.near.takeAlternate()
 	}
 	return o
-}
-
-// takeAlternate removes every second item of the top 2*most. The items of a
-// depth-first stack halve in size, so alternating splits them most evenly.
-func takeAlternate(stack []item, most int) (taken, kept []item) {
-	start := max(len(stack)-2*most, 0)
-	kept = stack[:start]
-	taken = make([]item, 0, (len(stack)-start+1)/2)
-	for i, it := range stack[start:] {
-		if i%2 == 0 {
-			taken = append(taken, it)
-		} else {
-			kept = append(kept, it)
-		}
-	}
-	return taken, kept
 }

@@ -11,10 +11,8 @@ import (
 // is spent, and returns what is left of the budget. Going depth first puts a
 // copy next to its children.
 func (w *worker) followNear(budget int) int {
-	for ; len(w.near) > 0 && budget > 0; budget-- {
-		e := object.Edge(w.near[len(w.near)-1])
-		w.near = w.near[:len(w.near)-1]
-		w.follow(e)
+	for ; w.near.n > 0 && budget > 0; budget-- {
+		w.follow(object.Edge(w.near.pop()))
 	}
 	return budget
 }
@@ -131,15 +129,19 @@ func (w *worker) copyBody(to, from alloc.Address, size alloc.Words) {
 
 // pushEdges pushes the first n slots of the object at a, which was at origin.
 func (w *worker) pushEdges(a, origin alloc.Address, n int) {
+	if w.near.crowded() || w.far.crowded() {
+		w.ensureStackRoom()
+	}
 	g, bounds := w.graph, w.pages.bounds
 	for e := object.EdgeAt(a, 0); n > 0; e, n = e+1, n-1 {
 		child := g.Peek(e).Address()
 		switch {
 		case !bounds.Contains(child):
 		case isNear(child, origin):
-			w.near = append(w.near, item(e))
+			w.near.push(item(e))
+			w.drift += int(int32(child - origin))
 		case w.pages.table[page(child)]&followed != 0:
-			w.far = append(w.far, item(e))
+			w.far.push(item(e))
 		}
 	}
 }

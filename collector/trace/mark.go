@@ -1,7 +1,7 @@
 package trace
 
 import (
-	"slices"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -14,58 +14,103 @@ import (
 // An object is marked when it is popped, not when it is pushed, because all
 // its words are marked and its size is in its header.
 func (w *worker) markNear(budget int) int {
-	g, marks, bounds := w.graph, w.plan.Marks, w.pages.bounds
-	flags := object.Header(w.plan.MarkFlags)
-	near := w.near
-	for ; len(near) > 0 && budget > 0; budget-- {
-		a := alloc.Address(near[len(near)-1])
-		near = near[:len(near)-1]
-		cell, offset := &marks[a/alloc.BitmapCell], a%alloc.BitmapCell
-		old := atomic.LoadUint64(cell)
-		if old>>offset&1 != 0 || !w.pages.uniform && w.pages.table[page(a)] != mark {
-			continue
-		}
-		h := g.Header(a)
-		size, n := h.PlainSize(), h.Slots()
-		if h.Plain() && n <= inlineSlots && alloc.Words(offset)+size < alloc.BitmapCell &&
-			setCell(cell, old, (1<<(size%alloc.BitmapCell)-1)<<offset, w.shared) {
-			w.result.Marked += size
-			if h&flags != flags {
-				w.flag(a, h, size)
-			}
-		} else if n = w.markAny(a, h); n == 0 {
-			continue
-		}
-		for e := object.EdgeAt(a, 0); n > 0; e, n = e+1, n-1 {
-			child := g.Peek(e).Address()
-			if !bounds.Contains(child) {
-				continue
-			}
-			if isNear(child, a) {
-				near = append(near, item(child))
-				continue
-			}
-			// Whether it is marked is unpredictable, so push without branching.
-			far := slices.Grow(w.far, 1)
-			top := len(far)
-			far[:top+1][top] = item(child)
-			unmarked := ^atomic.LoadUint64(&marks[child/alloc.BitmapCell]) >> (child % alloc.BitmapCell) & 1
-			w.far = far[:top+int(unmarked)]
+	for w.near.n > 0 && budget > 0 {
+		w.ensureStackRoom()
+		var odd alloc.Address
+		if odd, budget = w.markSimple(budget); odd != 0 {
+			w.pushChildren(odd, w.markAny(odd, w.graph.Header(odd)))
 		}
 	}
-	w.near = near
-	if budget == 0 && len(near) > 0 {
-		w.landmarks = append(w.landmarks, alloc.Address(near[len(near)-1]))
+	if budget <= 0 && w.near.n > 0 {
+		w.landmarks = append(w.landmarks, alloc.Address(w.near.items[w.near.n-1]))
 	}
 	return budget
 }
 
-// setCell sets bits in a cell that held old, unless another worker changed it.
-func setCell(cell *uint64, old, bits uint64, shared bool) bool {
-	if shared {
-		return atomic.CompareAndSwapUint64(cell, old, old|bits)
+// markSimple is the inner loop, for plain objects within one bitmap cell. It
+// makes no calls, so its state stays in registers; it stops at any other
+// object, which it returns, or when a stack is crowded.
+//
+// It gathers a cell's marks and writes them when it moves to another cell, so
+// workers need one atomic operation for each cell and not each object. Two of
+// them may then both scan an object, which does no harm.
+func (w *worker) markSimple(budget int) (odd alloc.Address, left int) {
+	g, top := w.graph, w.near.n
+	for ; top > 0 && odd == 0 && budget > 0 && top < packetItems-cellSlots && !w.far.crowded(); budget-- {
+		index := alloc.Address(w.near.items[(top-1)%packetItems]) / alloc.BitmapCell
+		if !w.pages.uniform && w.pages.table[page(index*alloc.BitmapCell)] != mark {
+			top--
+			continue
+		}
+		marks := atomic.LoadUint64(&w.plan.Marks[index])
+		for top > 0 {
+			a := alloc.Address(w.near.items[(top-1)%packetItems])
+			if a/alloc.BitmapCell != index {
+				break
+			}
+			if top--; marks&(1<<(a%alloc.BitmapCell)) != 0 {
+				continue
+			}
+			h := g.Header(a)
+			size := h.PlainSize()
+			if !h.Plain() || alloc.Words(a%alloc.BitmapCell)+size > alloc.BitmapCell {
+				odd = a
+				break
+			}
+			marks |= (2<<((size-1)%alloc.BitmapCell) - 1) << (a % alloc.BitmapCell)
+			if flagged := h.With(w.plan.MarkFlags); flagged != h {
+				w.result.Flagged += size
+				g.PokeHeader(a, flagged)
+			}
+			for e, end := object.EdgeAt(a, 0), object.EdgeAt(a, h.Slots()); e != end; e++ {
+				child := g.Peek(e).Address()
+				if !w.pages.bounds.Contains(child) {
+					continue
+				}
+				if isNear(child, a) {
+					w.near.items[top%packetItems] = item(child)
+					top++
+					w.drift += int(int32(child - a))
+				} else {
+					w.far.items[w.far.n%packetItems] = item(child)
+					w.far.n += unmarked(w.plan.Marks, child)
+				}
+			}
+		}
+		for cell := &w.plan.Marks[index]; ; {
+			if old := atomic.LoadUint64(cell); marks&^old == 0 || setCell(cell, old, marks, w.shared) {
+				w.result.Marked += alloc.Words(bits.OnesCount64(marks &^ old))
+				break
+			}
+		}
 	}
-	*cell = old | bits
+	w.near.n = top
+	return odd, budget
+}
+
+// pushChildren pushes what the first n slots of the object at a hold.
+func (w *worker) pushChildren(a alloc.Address, n int) {
+	if n == 0 {
+		return
+	}
+	w.ensureStackRoom()
+	for i := range n {
+		switch child := w.graph.Peek(object.EdgeAt(a, i)).Address(); {
+		case !w.pages.bounds.Contains(child):
+		case isNear(child, a):
+			w.near.push(item(child))
+		default:
+			w.far.push(item(child))
+		}
+	}
+}
+
+// setCell sets bits in a cell that held old, unless another worker changed it.
+func setCell(cell *uint64, old, marks uint64, shared bool) bool {
+	if shared {
+		return atomic.CompareAndSwapUint64(cell, old, old|marks)
+	}
+	*cell = old | marks
 	return true
 }
 
@@ -81,8 +126,12 @@ func (w *worker) markAny(a alloc.Address, h object.Header) int {
 		h = w.wake(a, h)
 		w.graph.SetHeader(a, h)
 	}
-	if flags := object.Header(w.plan.MarkFlags); h&flags != flags {
-		w.flag(a, h, size)
+	if flagged := h.With(w.plan.MarkFlags); flagged != h {
+		w.result.Flagged += size
+		w.graph.PokeHeader(a, flagged)
+	}
+	if h.IsByteArray() {
+		return 0
 	}
 	return w.strongSlots(a, h, false)
 }
@@ -91,13 +140,13 @@ func (w *worker) markAny(a alloc.Address, h object.Header) int {
 func (w *worker) claim(words alloc.Span) bool {
 	first, rest := words.Cut(alloc.Words(alloc.BitmapCell - words.Start%alloc.BitmapCell))
 	cell := &w.plan.Marks[first.Start/alloc.BitmapCell]
-	bits := ^uint64(0) >> (-first.Size() % alloc.BitmapCell) << (first.Start % alloc.BitmapCell)
+	marks := ^uint64(0) >> (-first.Size() % alloc.BitmapCell) << (first.Start % alloc.BitmapCell)
 	for {
 		old := atomic.LoadUint64(cell)
-		if old&bits != 0 {
+		if old&marks != 0 {
 			return false
 		}
-		if setCell(cell, old, bits, w.shared) {
+		if setCell(cell, old, marks, w.shared) {
 			break
 		}
 	}
@@ -112,15 +161,5 @@ func (w *worker) setMarks(words alloc.Span) {
 		w.plan.Marks.SetAtomic(words)
 	} else {
 		w.plan.Marks.Set(words)
-	}
-}
-
-// flag sets the plan's MarkFlags on an object that this worker has marked.
-func (w *worker) flag(a alloc.Address, h object.Header, size alloc.Words) {
-	w.result.Flagged += size
-	if w.plan.Concurrent {
-		w.graph.SetFlags(a, w.plan.MarkFlags)
-	} else {
-		w.graph.SetHeader(a, h.With(w.plan.MarkFlags))
 	}
 }

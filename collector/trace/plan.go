@@ -43,7 +43,7 @@ type Plan struct {
 	Mark []alloc.Span
 	// Marks receives the marks. It is needed if Mark is not empty, or Recover is set.
 	Marks alloc.Bitmap
-	// MarkFlags are set on each object that is marked.
+	// MarkFlags are set on each object that is marked. A concurrent plan has none.
 	MarkFlags object.Flags
 
 	// Evacuate is the memory whose objects are copied. It overrides Mark.

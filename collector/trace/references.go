@@ -13,6 +13,9 @@ type Reachability interface {
 	Locate(alloc.Address) alloc.Address
 	// Visit reaches the object in a slot, and updates the slot.
 	Visit(*object.Slot)
+	// Weaken updates the slots whose objects have been reached, and clears
+	// those whose objects have not.
+	Weaken([]object.Slot)
 	// Drain reaches everything that follows from the visits so far. It calls
 	// [References.Discover] and [References.Reached] as it goes.
 	Drain()
@@ -31,7 +34,7 @@ type References struct {
 }
 
 // found is the references that a trace has set aside.
-type found struct{ weak, phantom, ephemerons []alloc.Address }
+type found struct{ weak, phantom, ephemerons, arrays []alloc.Address }
 
 func (f *found) add(a alloc.Address, kind object.Kind) {
 	switch kind {
@@ -39,6 +42,8 @@ func (f *found) add(a alloc.Address, kind object.Kind) {
 		f.phantom = append(f.phantom, a)
 	case object.Ephemeron:
 		f.ephemerons = append(f.ephemerons, a)
+	case object.WeakSlots:
+		f.arrays = append(f.arrays, a)
 	default:
 		f.weak = append(f.weak, a)
 	}
@@ -53,16 +58,17 @@ func (f *found) adopt(o *found) {
 		}
 	}
 	move(&f.weak, &o.weak)
+	move(&f.arrays, &o.arrays)
 	move(&f.phantom, &o.phantom)
 	move(&f.ephemerons, &o.ephemerons)
 }
 
 func (f *found) reset() {
-	f.weak, f.phantom, f.ephemerons = f.weak[:0], f.phantom[:0], f.ephemerons[:0]
+	*f = found{f.weak[:0], f.phantom[:0], f.ephemerons[:0], f.arrays[:0]}
 }
 
-// Discover sets aside a live reference, at its final address, whose hidden
-// slots have not been followed. A soft reference that is to keep its referent
+// Discover sets aside a live reference or weak array, at its final address,
+// whose weak slots have not been followed. A soft reference that is to keep its referent
 // is not discovered but traced; see [collector.Host.SoftCutoff].
 func (r *References) Discover(a alloc.Address, kind object.Kind) { r.add(a, kind) }
 
@@ -140,24 +146,20 @@ func (p processor) clearWeak() {
 	}
 	p.waiting = nil
 	p.weak = p.settle(p.weak)
+	for len(p.arrays) > 0 {
+		p.live.Weaken(p.graph.Slots(pop(&p.arrays)))
+	}
 }
 
 // settle updates or clears each reference, and returns the list emptied.
 func (p processor) settle(references []alloc.Address) []alloc.Address {
 	for _, a := range references {
-		referent := p.graph.Hidden(a)
-		if *referent == object.Nil {
+		referent := p.graph.Range(object.EdgeAt(a, p.graph.Header(a).Hidden()), 2)
+		if referent[0] == object.Nil {
 			continue // the program cleared it during a concurrent trace
 		}
-		switch now := p.live.Locate(referent.Address()); now {
-		case referent.Address():
-		case 0:
-			*referent = object.Nil
-			if *p.graph.Extra(a) != 0 {
-				p.host.Enqueue(a)
-			}
-		default:
-			p.live.Visit(referent)
+		if p.live.Weaken(referent[:1]); referent[0] == object.Nil && referent[1] != 0 {
+			p.host.Enqueue(a)
 		}
 	}
 	return references[:0]

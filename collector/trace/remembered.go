@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -29,12 +30,13 @@ type Remembered struct {
 	dirty []uint32 // a bit for each card
 	logs  []*storeLog
 	edges []object.Edge
+	limit int
 }
 
 // NewRemembered returns an empty set. Old objects must have the flag. Stores
 // of values outside young are ignored.
 func NewRemembered(m *alloc.Memory, flag object.Flags, young alloc.Span) *Remembered {
-	return &Remembered{graph: object.In(m), flag: flag, young: young, dirty: alloc.NewTable[uint32](m, 32*cardSlots/2)}
+	return &Remembered{graph: object.In(m), flag: flag, young: young, dirty: alloc.NewTable[uint32](m, 32*cardSlots/2), limit: math.MaxInt}
 }
 
 // NewBarrier returns a mutator's barrier, for [collector.Barriers].
@@ -54,6 +56,16 @@ func (r *Remembered) Len() int {
 		n += len(log.objects) + len(log.cards)
 	}
 	return n
+}
+
+// SetLimit makes each mutator stop logging objects after n of them, which
+// bounds what the barrier can cost. Call it in a pause.
+func (r *Remembered) SetLimit(n int) { r.limit = n }
+
+// Overflowed reports whether a mutator has reached the limit. If so the set is
+// incomplete, and the next collection must be a full one.
+func (r *Remembered) Overflowed() bool {
+	return slices.ContainsFunc(r.logs, func(log *storeLog) bool { return len(log.objects) >= r.limit })
 }
 
 // Drain passes each remembered range of slots to scan, usually
@@ -112,7 +124,7 @@ type storeLog struct {
 }
 
 func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
-	if !l.young.Contains(value.Address()) {
+	if !l.young.Contains(value.Address()) || len(l.objects) >= l.limit {
 		return
 	}
 	// The flag may be clear if the collector's mask matches other flags too.

@@ -25,7 +25,7 @@ type Tracer struct {
 	moving     bool
 	softCutoff int64
 	pages      pages
-	workers    []*worker // the first is the calling goroutine's
+	workers    []*worker // the calling goroutine's, then any helpers'
 	references References
 	edges      []object.Edge
 	landmarks  []alloc.Address // a sample of the objects marked
@@ -62,9 +62,7 @@ func (t *Tracer) Begin(plan Plan) {
 	t.pages.load(&t.plan)
 	t.landmarks = t.landmarks[:0]
 	if t.workers == nil {
-		for range t.size {
-			t.workers = append(t.workers, &worker{Tracer: t})
-		}
+		t.workers = []*worker{{Tracer: t}}
 	}
 	for _, w := range t.workers {
 		w.reset()
@@ -84,7 +82,7 @@ func (t *Tracer) Visit(slot *object.Slot) {
 	a := slot.Address()
 	if !t.moving {
 		if t.pages.bounds.Contains(a) {
-			w.far = append(w.far, item(a))
+			w.pushFar(item(a))
 		}
 		return
 	}
@@ -101,10 +99,13 @@ func (t *Tracer) Scan(a alloc.Address) {
 	t.ScanRange(object.EdgeAt(a, 0), t.graph.Header(a).AllSlots())
 }
 
-// ScanRange is Scan for n slots from first on. They are read later in the trace.
+// ScanRange is Scan for n slots from first on.
 func (t *Tracer) ScanRange(first object.Edge, n int) {
-	w := t.workers[0]
-	w.ranges = append(w.ranges, slotRange{first, uint32(n)})
+	if w := t.workers[0]; n <= inlineSlots {
+		w.scanFar(first, uint32(n))
+	} else {
+		w.ranges = append(w.ranges, slotRange{first, uint32(n)})
+	}
 }
 
 // Step traces about budget objects on the calling goroutine, and reports
@@ -146,6 +147,24 @@ func (t *Tracer) locate(a alloc.Address) alloc.Address {
 type reachability struct{ *Tracer }
 
 func (r reachability) Locate(a alloc.Address) alloc.Address { return r.locate(a) }
+
+func (r reachability) Weaken(slots []object.Slot) {
+	if r.pages.uniform {
+		for i, s := range slots {
+			if r.pages.bounds.Contains(s.Address()) {
+				slots[i] = s & object.Slot(unmarked(r.plan.Marks, s.Address())-1)
+			}
+		}
+		return
+	}
+	for i, s := range slots {
+		if r.locate(s.Address()) == 0 {
+			slots[i] = object.Nil
+		} else if r.moving {
+			r.Visit(&slots[i])
+		}
+	}
+}
 
 func (r reachability) Drain() {
 	// The ephemeron table is for one goroutine.

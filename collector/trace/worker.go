@@ -11,18 +11,14 @@ const (
 	// quantum is how many objects a worker traces before it looks up.
 	quantum = 512
 	// batch is how many headers are loaded together.
-	batch = 32
+	batch = 64
 	// nearby is the distance, in words, within which an edge is followed at once.
 	nearby = 128
 	// inlineSlots is the most slots that are scanned with their object. More
 	// become a range, which is scanned rangeStep at a time and can be shared.
 	inlineSlots = 32
-	rangeStep   = 256
+	rangeStep   = cellSlots
 )
-
-// item is an entry on a stack: an object's address in a trace that only
-// marks, and an edge in one that moves.
-type item uint32
 
 type slotRange struct {
 	first object.Edge
@@ -32,7 +28,8 @@ type slotRange struct {
 // worker is one goroutine's share of a trace.
 type worker struct {
 	*Tracer
-	near, far []item
+	near, far packet
+	shelved   *packet
 	ranges    []slotRange
 	// shared says that another goroutine may be writing marks and headers.
 	shared bool
@@ -42,17 +39,23 @@ type worker struct {
 	found       found
 	stayed      []alloc.Address
 	landmarks   []alloc.Address
+
+	// What touch has learnt: the words reached for each far object, and the
+	// sum of the distances to near ones.
+	cluster, liveAtTouch alloc.Words
+	lastBatch, drift int
 	touched     object.Header // keeps the loads of a batch from being optimised away
 
 	_ [64]byte // keeps workers off each other's cache lines
 }
 
 func (w *worker) reset() {
-	w.near, w.far, w.ranges = w.near[:0], w.far[:0], w.ranges[:0]
+	w.near.n, w.far.n, w.shelved, w.ranges = 0, 0, nil, w.ranges[:0]
 	w.stayed, w.landmarks = w.stayed[:0], w.landmarks[:0]
 	w.found.reset()
 	w.result = Result{Edges: w.result.Edges[:0]}
 	w.to, w.promote = newTarget(w.plan.To, false), newTarget(w.plan.Promote, true)
+	w.cluster, w.liveAtTouch, w.drift = 0, 0, 0
 	w.shared = w.plan.Concurrent
 }
 
@@ -67,7 +70,7 @@ func (w *worker) finish() {
 // work traces about budget objects, and reports whether there is more to do.
 func (w *worker) work(budget int) bool {
 	for budget > 0 {
-		if len(w.near) == 0 {
+		if w.near.n == 0 {
 			if !w.refill() {
 				return false
 			}
@@ -84,10 +87,13 @@ func (w *worker) work(budget int) bool {
 
 // refill moves a batch to the near stack, and reports false if nothing is left.
 func (w *worker) refill() bool {
-	if len(w.far) == 0 && len(w.ranges) == 0 {
+	if w.far.n < batch && w.shelved != nil {
+		w.restock()
+	}
+	if w.far.n == 0 && len(w.ranges) == 0 {
 		return false
 	}
-	for scanned := uint32(0); len(w.far) < batch && len(w.ranges) > 0 && scanned < rangeStep; {
+	for scanned := uint32(0); w.far.n < batch && len(w.ranges) > 0 && scanned < rangeStep; {
 		r := &w.ranges[len(w.ranges)-1]
 		first, n := r.first, min(r.n, rangeStep)
 		if r.first, r.n = first+object.Edge(n), r.n-n; r.n == 0 {
@@ -96,51 +102,85 @@ func (w *worker) refill() bool {
 		w.scanFar(first, n)
 		scanned += n
 	}
-	rest := max(len(w.far)-batch, 0)
-	items := w.far[rest:]
-	w.far, w.near = w.far[:rest], append(w.near, items...)
+	w.near.n = min(w.far.n, batch)
+	w.far.n -= w.near.n
+	items := w.near.items[:w.near.n]
+	copy(items, w.far.items[w.far.n:])
 
+	w.touch(items)
+	return true
+}
+
+// touch loads the headers of a batch together, so that their misses overlap.
+//
+// If far objects have lately led to clusters of near ones, it also loads as
+// much as such a cluster takes, on the side where they have been.
+func (w *worker) touch(items []item) {
+	const line, widest = 8, 256
+	live := w.result.Live()
+	w.cluster = (3*w.cluster + min((live-w.liveAtTouch)/alloc.Words(max(w.lastBatch, 1)), widest)) / 4
+	w.liveAtTouch, w.lastBatch = live, len(items)
+	step := alloc.Address(line)
+	if w.drift < 0 {
+		step = -step
+	}
+	w.drift /= 2
 	g, bounds, touched := w.graph, w.pages.bounds, w.touched
 	for _, it := range items {
 		a := alloc.Address(it)
 		if w.moving {
-			// Another worker may have updated the slot, but only to another address.
 			a = g.Peek(object.Edge(it)).Address()
 		}
-		if bounds.Contains(a) {
+		for lines := w.cluster/line + 1; lines > 0 && bounds.Contains(a); lines-- {
 			touched ^= g.Header(a)
+			a += step
 		}
 	}
 	w.touched = touched
-	return true
 }
 
-// scanFar puts the edges of a range on the far stack, the first on top.
+// scanFar puts up to rangeStep edges on the far stack, the first on top.
 func (w *worker) scanFar(first object.Edge, n uint32) {
+	if w.far.crowded() {
+		w.shelve(&w.far)
+	}
+	g, bounds, marks, top := w.graph, w.pages.bounds, w.plan.Marks, w.far.n
 	for e := first + object.Edge(n); e > first; {
 		e--
-		a := w.graph.Peek(e).Address()
-		act := w.pages.at(a)
-		switch {
-		case act == skip:
-		case w.moving:
-			w.far = append(w.far, item(e))
-		case !w.marked(a):
-			w.far = append(w.far, item(a))
+		switch a := g.Peek(e).Address(); {
+		case !bounds.Contains(a):
+		case !w.moving:
+			w.far.items[top%packetItems] = item(a)
+			top += unmarked(marks, a)
+		case w.pages.table[page(a)]&followed != 0:
+			w.far.items[top%packetItems] = item(e)
+			top++
 		}
 	}
+	w.far.n = top
 }
 
-func (w *worker) marked(a alloc.Address) bool {
-	return atomic.LoadUint64(&w.plan.Marks[a/alloc.BitmapCell])>>(a%alloc.BitmapCell)&1 != 0
+// unmarked returns 1 or 0. Which it is, is too unpredictable to branch on.
+func unmarked(marks alloc.Bitmap, a alloc.Address) uint {
+	return uint(^atomic.LoadUint64(&marks[a/alloc.BitmapCell]) >> (a % alloc.BitmapCell) & 1)
 }
+
+func (w *worker) marked(a alloc.Address) bool { return unmarked(w.plan.Marks, a) == 0 }
 
 // strongSlots returns how many slots of a newly reached object, now at a, are
 // to be scanned with it. It deals with what is special about the object:
 // references are discovered, and long arrays are left as ranges.
 func (w *worker) strongSlots(a alloc.Address, h object.Header, promoted bool) int {
 	n := h.Slots()
-	if kind := h.Kind(); kind != object.Ordinary && !w.discover(a, h, kind, promoted) {
+	switch kind := h.Kind(); {
+	case kind == object.Ordinary:
+	case kind == object.WeakSlots:
+		// Load has no keep-alive barrier, so a concurrent trace must keep them all.
+		if !promoted && !w.plan.Concurrent {
+			w.found.add(a, kind)
+			return 0
+		}
+	case !w.discover(a, h, kind, promoted):
 		n = h.AllSlots()
 	}
 	if n > inlineSlots {

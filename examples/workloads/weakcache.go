@@ -5,17 +5,49 @@ import (
 	"github.com/gckit-go/gckit/refs"
 )
 
-var cacheItem = heap.Record("Item", heap.Slots("data", "serial"))
+var (
+	cacheItem = heap.Record("Item", heap.Slots("data", "serial"))
+	weakArray = heap.WeakArray("WeakSlot[]")
+)
 
 const (
 	itemData = iota
 	itemSerial
 )
 
+// weakTable is weak slots, which the specification allows, or an array of
+// weak reference objects, which is what Java and Go have.
+type weakTable struct {
+	array   heap.Ref
+	objects bool
+}
+
+func (t weakTable) set(m *heap.Mutator, i int, item heap.Ref) {
+	if t.objects {
+		item = refs.NewWeak(m, item)
+	}
+	m.Store(t.array, i, item)
+}
+
+func (t weakTable) get(m *heap.Mutator, i int) heap.Ref {
+	if t.objects {
+		return refs.Get(m, m.Load(t.array, i))
+	}
+	return m.Load(t.array, i)
+}
+
 func weakcache(m *heap.Mutator, shrink int) uint64 {
+	return runWeakCache(m, shrink, weakTable{array: m.Keep(m.NewArray(weakArray, 1<<20>>shrink))})
+}
+
+func weakrefs(m *heap.Mutator, shrink int) uint64 {
+	return runWeakCache(m, shrink, weakTable{m.Keep(m.NewArray(refArray, 1<<20>>shrink)), true})
+}
+
+func runWeakCache(m *heap.Mutator, shrink int, table weakTable) uint64 {
 	r, h := seed, basis
-	held, known := 1<<17>>shrink, 1<<20>>shrink
-	window, table := m.Keep(m.NewArray(refArray, held)), m.Keep(m.NewArray(refArray, known))
+	held, known := 1<<17>>shrink, m.Len(table.array)
+	window := m.Keep(m.NewArray(refArray, held))
 	var bad uint64
 	for step := range 4_000_000 >> shrink {
 		n := 64 + r.below(448)
@@ -24,11 +56,11 @@ func weakcache(m *heap.Mutator, shrink int) uint64 {
 		m.SetByte(data, n-1, byte(step))
 		item := m.New(cacheItem, data, heap.Int(step))
 		m.Store(window, step&(held-1), item)
-		m.Store(table, step&(known-1), refs.NewWeak(m, item))
+		table.set(m, step&(known-1), item)
 
 		age := r.below(min(step+1, known))
 		serial := step - age
-		got := refs.Get(m, m.Load(table, serial&(known-1)))
+		got := table.get(m, serial&(known-1))
 		switch {
 		case age >= held:
 			if !got.IsNil() && !intact(m, got, serial) {
@@ -44,7 +76,7 @@ func weakcache(m *heap.Mutator, shrink int) uint64 {
 	for i := range held {
 		item := m.Load(window, i)
 		serial := m.Load(item, itemSerial).Int()
-		if !m.Same(refs.Get(m, m.Load(table, serial&(known-1))), item) {
+		if !m.Same(table.get(m, serial&(known-1)), item) {
 			bad++
 		}
 		h.mix(uint64(serial)<<8 + uint64(m.Byte(m.Load(item, itemData), 0)))

@@ -35,7 +35,9 @@ func Suite() []Workload {
 }
 
 // All returns every workload.
-func All() []Workload { return Suite() }
+func All() []Workload {
+	return append(Suite(), Workload{"weakrefs", 132, weakrefs})
+}
 
 // Find returns the workload with the given name.
 func Find(name string) (Workload, error) {

@@ -42,8 +42,7 @@ type Type struct {
 	Name         string
 	Slots, Words []string
 	Tail         Tail
-	// Kind is Ordinary for the types that programs may allocate directly.
-	Kind object.Kind
+	Kind         object.Kind
 	// Sealed says that only the library may allocate or clone instances.
 	Sealed bool
 	// Err says what is wrong with the definition. Allocation reports it.
@@ -79,7 +78,7 @@ func (t *Type) Register() {
 	s := t.Shape(0)
 	t.Header, t.Size = s.Header, s.Size()
 	switch {
-	case t.Sealed:
+	case t.Sealed || t.Kind != object.Ordinary:
 	case t.Tail == NoTail && LaneFor(t.Header, t.Size) == alloc.Small:
 		t.Arity = len(t.Slots) + 1
 	case len(t.Slots)+len(t.Words) == 0:
