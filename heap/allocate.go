@@ -10,46 +10,76 @@ import (
 // and its words zero. It may collect, and protects its arguments if it does.
 func (m *Mutator) New(t *Type, slots ...Ref) Ref {
 	return inlineRef(func() Ref {
-		v := &m.vm
-		w := &v.Windows[alloc.Small]
-		a := w.Cursor
-		if t == nil || len(slots) >= t.vm.Arity || a.Add(t.vm.Size) > w.Limit {
-			return m.newRecord(t, slots)
+		// The compiler knows the count, but would not unroll a loop. Reading the
+		// first few before anything is stored lets it keep them in registers.
+		v, n := &m.vm, len(slots)
+		var s0, s1, s2, s3 object.Slot
+		var rest []Ref
+		if n > 4 {
+			rest = slots[4:]
 		}
-		w.Cursor = a.Add(t.vm.Size)
-		g := v.Graph
-		g.SetHeader(a, t.vm.Header)
-		// The compiler knows the count, but would not unroll a loop.
-		if len(slots) > 0 {
-			*g.Slot(a, 0) = v.Slot(slots[0].vm)
+		if n > 3 {
+			s3 = v.Slot(slots[3].vm)
 		}
-		if len(slots) > 1 {
-			*g.Slot(a, 1) = v.Slot(slots[1].vm)
+		if n > 2 {
+			s2 = v.Slot(slots[2].vm)
 		}
-		if len(slots) > 2 {
-			*g.Slot(a, 2) = v.Slot(slots[2].vm)
+		if n > 1 {
+			s1 = v.Slot(slots[1].vm)
 		}
-		if len(slots) > 3 {
-			*g.Slot(a, 3) = v.Slot(slots[3].vm)
+		if n > 0 {
+			s0 = v.Slot(slots[0].vm)
 		}
-		if len(slots) > 4 {
-			for i, r := range slots[4:] {
-				*g.Slot(a, 4+i) = v.Slot(r.vm)
+		if t != nil && n < t.vm.Arity {
+			w := &v.Windows[alloc.Small]
+			if a, end := w.Cursor, w.Cursor.Add(t.vm.Size); end <= w.Limit {
+				w.Cursor = end
+				g := v.Graph
+				g.SetHeader(a, t.vm.Header)
+				if n > 0 {
+					*g.Slot(a, 0) = s0
+				}
+				if n > 1 {
+					*g.Slot(a, 1) = s1
+				}
+				if n > 2 {
+					*g.Slot(a, 2) = s2
+				}
+				if n > 3 {
+					*g.Slot(a, 3) = s3
+				}
+				if n > 4 {
+					for i, r := range rest {
+						*g.Slot(a, 4+i) = v.Slot(r.vm)
+					}
+				}
+				v.Stamp++
+				return m.fresh(a)
 			}
 		}
-		v.Stamp++
-		return m.fresh(a)
+		if n > 4 {
+			return m.newLongRecord(t, slots)
+		}
+		return m.newShortRecord(t, n, s0, s1, s2, s3)
 	})
 }
 
-func (m *Mutator) newRecord(t *Type, slots []Ref) Ref {
-	if t != nil && len(slots) < t.vm.Arity && m.vm.Widen(alloc.Small, t.vm.Size) {
-		return m.New(t, slots...)
+func (m *Mutator) newShortRecord(t *Type, n int, s0, s1, s2, s3 object.Slot) Ref {
+	return m.create(t, t.recordShape(), []object.Slot{s0, s1, s2, s3}[:n])
+}
+
+func (m *Mutator) newLongRecord(t *Type, slots []Ref) Ref {
+	return m.create(t, t.recordShape(), m.resolve(make([]object.Slot, 0, 16), slots))
+}
+
+func (t *Type) recordShape() object.Shape {
+	if t != nil && t.vm.Arity > 0 {
+		return object.Shape{Header: t.vm.Header}
 	}
 	if t.check(); t.vm.Tail != vm.NoTail {
 		panic(vm.Failf(ErrBadType, "%q has a variable length; allocate it with NewArray", t.vm.Name))
 	}
-	return m.create(t, t.vm.Shape(0), slots)
+	return t.vm.Shape(0)
 }
 
 // NewArray allocates an array of n elements, or a record with n in its tail.
@@ -77,7 +107,7 @@ func (m *Mutator) NewArray(t *Type, n int, slots ...Ref) Ref {
 	if t.check(); t.vm.Tail == vm.NoTail || uint(n) > uint(MaxLen-len(t.vm.Slots)) {
 		panic(badLength(t, n))
 	}
-	return m.create(t, t.vm.Shape(n), slots)
+	return m.create(t, t.vm.Shape(n), m.resolve(make([]object.Slot, 0, 16), slots))
 }
 
 func badLength(t *Type, n int) *vm.Failure {
@@ -92,16 +122,16 @@ func badLength(t *Type, n int) *vm.Failure {
 	}}
 }
 
-func (m *Mutator) create(t *Type, shape object.Shape, slots []Ref) Ref {
-	if len(slots) == 0 {
-		return m.fresh(m.vm.Create(shape, nil))
-	}
-	if n := shape.Header.Slots(); len(slots) > n {
-		panic(vm.Failf(ErrOutOfRange, "%d values for a %q with %d slots; give fewer", len(slots), t.vm.Name, n))
-	}
-	values := make([]object.Slot, 0, 16)
+func (m *Mutator) resolve(values []object.Slot, slots []Ref) []object.Slot {
 	for _, r := range slots {
 		values = append(values, m.vm.Slot(r.vm))
+	}
+	return values
+}
+
+func (m *Mutator) create(t *Type, shape object.Shape, values []object.Slot) Ref {
+	if n := shape.Header.Slots(); len(values) > n {
+		panic(vm.Failf(ErrOutOfRange, "%d values for a %q with %d slots; give fewer", len(values), t.vm.Name, n))
 	}
 	return m.fresh(m.vm.Create(shape, values))
 }

@@ -34,13 +34,10 @@ func (l Local) Set(m *Mutator, r Ref) {
 }
 
 func (l Local) slot(m *Mutator) *object.Slot {
-	return inlineCell(func() *object.Slot {
-		i := uint(l.cell.Value - 1)
-		if i >= uint(len(m.vm.Kept)) || m.vm.Kept[i].Stamp != l.cell.Stamp {
-			panic(m.vm.NotObject(l.cell))
-		}
+	if i := uint(l.cell.Value - 1); i < uint(len(m.vm.Kept)) && m.vm.Kept[i].Stamp == l.cell.Stamp {
 		return &m.vm.Kept[i].Value
-	})
+	}
+	panic(vm.BadRef{Ref: l.cell, Current: m.vm.Stamp})
 }
 
 // Frame is a stretch of a mutator's stack: what has been kept, made local and
@@ -93,22 +90,17 @@ func (m *Mutator) Push(r Ref) {
 
 // Pop removes the top operand and returns it as a plain Ref.
 func (m *Mutator) Pop() Ref {
-	return inlineRef(func() Ref {
-		v := &m.vm
-		top := len(v.Operands) - 1
-		if top < v.Floor {
-			panic(m.badOperand(0))
-		}
-		value := v.Operands[top]
-		v.Operands = v.Operands[:top]
-		return Ref{v.Fresh(value)}
-	})
+	top := len(m.vm.Operands) - 1
+	if top < m.vm.Floor {
+		panic(operandError{0, m.vm.Stamp})
+	}
+	r := vm.Ref{Stamp: m.vm.Stamp, Value: m.vm.Operands[top]}
+	m.vm.Operands = m.vm.Operands[:top]
+	return Ref{r}
 }
 
 // Peek returns, as a plain Ref, the operand that has depth others above it.
-func (m *Mutator) Peek(depth int) Ref {
-	return inlineRef(func() Ref { return Ref{m.vm.Fresh(*m.operand(depth))} })
-}
+func (m *Mutator) Peek(depth int) Ref { return Ref{m.vm.Fresh(*m.operand(depth))} }
 
 // Replace changes the operand that has depth others above it.
 func (m *Mutator) Replace(depth int, r Ref) {
@@ -122,16 +114,23 @@ func (m *Mutator) Operands() int {
 }
 
 func (m *Mutator) operand(depth int) *object.Slot {
-	return inlineCell(func() *object.Slot {
-		v := &m.vm
-		i := len(v.Operands) - 1 - depth
-		if i < v.Floor || uint(i) >= uint(len(v.Operands)) {
-			panic(m.badOperand(depth))
-		}
-		return &v.Operands[i]
-	})
+	i := len(m.vm.Operands) - 1 - depth
+	if i < m.vm.Floor || uint(i) >= uint(len(m.vm.Operands)) {
+		panic(operandError{depth, m.vm.Stamp})
+	}
+	return &m.vm.Operands[i]
 }
 
-func (m *Mutator) badOperand(depth int) *vm.Failure {
-	return vm.Failf(ErrBadFrame, "no operand at depth %d in a frame that has %d; pop only what this frame pushed", depth, m.Operands())
+type operandError struct {
+	depth int
+	stamp uint64
+}
+
+func (e operandError) Error() string { return e.Failure().Error() }
+
+func (e operandError) Failure() *vm.Failure {
+	if e.stamp == 0 {
+		return vm.Inactive()
+	}
+	return vm.Failf(ErrBadFrame, "the frame has no operand at depth %d; pop only what this frame pushed", e.depth)
 }

@@ -8,12 +8,11 @@ import (
 // Load returns slot i of an object.
 func (m *Mutator) Load(r Ref, i int) Ref {
 	return inlineRef(func() Ref {
-		v := &m.vm
-		a := v.Object(r.vm)
-		if uint(i) >= uint(v.Graph.Header(a).Slots()) {
+		a := m.vm.Object(r.vm)
+		if uint(i) >= uint(m.vm.Graph.Header(a).Slots()) {
 			panic(m.badSlot(a, i))
 		}
-		return Ref{v.Fresh(*v.Graph.Slot(a, i))}
+		return Ref{m.vm.Fresh(*m.vm.Graph.Slot(a, i))}
 	})
 }
 

@@ -43,8 +43,8 @@ type worker struct {
 	// What touch has learnt: the words reached for each far object, and the
 	// sum of the distances to near ones.
 	cluster, liveAtTouch alloc.Words
-	lastBatch, drift int
-	touched     object.Header // keeps the loads of a batch from being optimised away
+	lastBatch, drift     int
+	touched              object.Header // keeps the loads of a batch from being optimised away
 
 	_ [64]byte // keeps workers off each other's cache lines
 }

@@ -3,13 +3,15 @@ package workloads
 import "github.com/gckit-go/gckit/heap"
 
 var (
-	labelledNode = heap.Record("LabelledNode", heap.Slots("left", "right", "depth", "label"))
+	labelledNode = heap.Record("LabelledNode", heap.Slots("depth", "label", "left", "right"))
 	floatArray   = heap.WordArray("double[]")
 )
 
 const (
-	nodeDepth = 2 + iota
+	nodeDepth = iota
 	nodeLabel
+	nodeLeft
+	nodeRight
 )
 
 func gcbench(m *heap.Mutator, shrink int) uint64 {
@@ -39,12 +41,8 @@ func gcbench(m *heap.Mutator, shrink int) uint64 {
 	return uint64(h)
 }
 
-func newLeaf(m *heap.Mutator, depth, label int) heap.Ref {
-	return m.New(labelledNode, heap.Nil, heap.Nil, heap.Int(depth), heap.Int(label))
-}
-
 func topDown(m *heap.Mutator, depth, label int) heap.Ref {
-	m.Push(newLeaf(m, depth, label))
+	m.Push(m.New(labelledNode, heap.Int(depth), heap.Int(label)))
 	populate(m, m.Peek(0), depth, label)
 	return m.Pop()
 }
@@ -54,22 +52,22 @@ func populate(m *heap.Mutator, n heap.Ref, depth, label int) {
 		return
 	}
 	m.Push(n)
-	l := newLeaf(m, depth-1, 2*label)
-	m.Store(m.Peek(0), left, l)
-	r := newLeaf(m, depth-1, 2*label+1)
+	l := m.New(labelledNode, heap.Int(depth-1), heap.Int(2*label))
+	m.Store(m.Peek(0), nodeLeft, l)
+	r := m.New(labelledNode, heap.Int(depth-1), heap.Int(2*label+1))
 	n = m.Peek(0)
-	m.Store(n, right, r)
-	populate(m, m.Load(n, left), depth-1, 2*label)
-	populate(m, m.Load(m.Pop(), right), depth-1, 2*label+1)
+	m.Store(n, nodeRight, r)
+	populate(m, m.Load(n, nodeLeft), depth-1, 2*label)
+	populate(m, m.Load(m.Pop(), nodeRight), depth-1, 2*label+1)
 }
 
 func bottomUp(m *heap.Mutator, depth, label int) heap.Ref {
 	if depth == 0 {
-		return newLeaf(m, 0, label)
+		return m.New(labelledNode, heap.Int(0), heap.Int(label))
 	}
 	m.Push(bottomUp(m, depth-1, 2*label))
 	r := bottomUp(m, depth-1, 2*label+1)
-	return m.New(labelledNode, m.Pop(), r, heap.Int(depth), heap.Int(label))
+	return m.New(labelledNode, heap.Int(depth), heap.Int(label), m.Pop(), r)
 }
 
 func weight(m *heap.Mutator, n heap.Ref) uint64 {
@@ -78,8 +76,8 @@ func weight(m *heap.Mutator, n heap.Ref) uint64 {
 
 func sumNodes(m *heap.Mutator, n heap.Ref) uint64 {
 	sum := weight(m, n)
-	if l := m.Load(n, left); !l.IsNil() {
-		sum += sumNodes(m, l) + sumNodes(m, m.Load(n, right))
+	if l := m.Load(n, nodeLeft); !l.IsNil() {
+		sum += sumNodes(m, l) + sumNodes(m, m.Load(n, nodeRight))
 	}
 	return sum
 }
@@ -88,7 +86,7 @@ func sumNodes(m *heap.Mutator, n heap.Ref) uint64 {
 func probeNodes(m *heap.Mutator, n heap.Ref, bits uint64) (sum uint64) {
 	for ; !n.IsNil(); bits >>= 1 {
 		sum += weight(m, n)
-		n = m.Load(n, int(bits&1))
+		n = m.Load(n, nodeLeft+int(bits&1))
 	}
 	return sum
 }

@@ -137,15 +137,14 @@ func (m *Mutator) Heap() *Heap {
 // Check fails unless m is running.
 func (m *Mutator) Check() {
 	if m.Stamp == 0 {
-		panic(m.inactive())
+		panic(BadRef{})
 	}
 }
 
-func (m *Mutator) inactive() *Failure {
-	if m.thread != nil {
-		return Failf(ErrInactive, "it was used inside Blocking; use it before or after")
-	}
-	return Failf(ErrInactive, "it was used outside its Run; call Run again, and pass objects in a roots.Handle")
+// Inactive is the failure of a mutator that is not running.
+func Inactive() *Failure {
+	return Failf(ErrInactive, "it was used after its Run returned, or inside Blocking; "+
+		"use it only while it runs, and pass objects to a later Run in a roots.Handle")
 }
 
 // suspend hands m's state to its thread. The heap's lock is held.

@@ -21,46 +21,47 @@ func (m *Mutator) Fresh(s object.Slot) Ref { return Ref{Stamp: m.Stamp, Value: s
 
 // Slot returns r as a slot value, or fails if r is stale.
 func (m *Mutator) Slot(r Ref) object.Slot {
-	return inlineSlot(func() object.Slot {
-		// The test for zero lets the compiler drop all this for a constant.
-		if r.Stamp == m.Stamp || r.Stamp == 0 || !r.Value.IsObject() {
-			return r.Value
-		}
-		i := uint(r.Value - 1)
-		if i >= uint(len(m.Kept)) || m.Kept[i].Stamp != r.Stamp {
-			panic(m.NotObject(r))
-		}
-		return m.Kept[i].Value
-	})
+	// The test for zero lets the compiler drop all this for a constant.
+	if r.Stamp == m.Stamp || r.Stamp == 0 || r.Value-1 >= objects {
+		return r.Value
+	}
+	if uint(r.Value-1) >= uint(len(m.Kept)) || m.Kept[r.Value-1].Stamp != r.Stamp {
+		panic(BadRef{r, m.Stamp})
+	}
+	return m.Kept[r.Value-1].Value
 }
 
 // Object returns the address of r's object, or fails.
 func (m *Mutator) Object(r Ref) alloc.Address {
-	return inlineSlot(func() object.Slot {
-		value := r.Value
-		if r.Stamp != m.Stamp {
-			i := uint(value - 1)
-			if i >= uint(len(m.Kept)) || m.Kept[i].Stamp != r.Stamp {
-				panic(m.NotObject(r))
-			}
-			value = m.Kept[i].Value
+	if r.Stamp != m.Stamp || r.Value-1 >= objects {
+		if uint(r.Value-1) >= uint(len(m.Kept)) || m.Kept[r.Value-1].Stamp != r.Stamp {
+			panic(BadRef{r, m.Stamp})
 		}
-		if !value.IsObject() {
-			panic(m.NotObject(Ref{Value: value}))
-		}
-		return value
-	}).Address()
+		// No Ref has the stamp of a cell that holds anything but an object.
+		r.Value = m.Kept[r.Value-1].Value
+	}
+	return alloc.Address(r.Value)
 }
 
-// These get a body inlined whatever its size; see inline.go in package heap.
-func inlineSlot(body func() object.Slot) object.Slot { return body() }
-func inlineRef(body func() Ref) Ref                  { return body() }
+// objects spells out Slot.IsObject, which would cost the two functions above
+// their inlining.
+const objects = object.Slot(alloc.MaxAddress) - 1
 
-// NotObject explains why r does not lead to an object.
-func (m *Mutator) NotObject(r Ref) *Failure {
+// BadRef is raised when a Ref does not lead to an object. Like the other
+// failures of inlined code, it is put into words only when it is caught.
+type BadRef struct {
+	Ref
+	// Current is the mutator's stamp.
+	Current uint64
+}
+
+func (r BadRef) Error() string { return r.Failure().Error() }
+
+// Failure explains the mistake.
+func (r BadRef) Failure() *Failure {
 	switch {
-	case m.Stamp == 0:
-		return m.inactive()
+	case r.Current == 0:
+		return Inactive()
 	case r.Value == object.Nil:
 		return Failf(ErrNil, "an object is needed; test IsNil first")
 	case !r.Value.IsObject():

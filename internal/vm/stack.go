@@ -46,6 +46,9 @@ func (m *Mutator) AddCell(value object.Slot, outerFloor uint32) Ref {
 	})
 }
 
+// inlineRef gets a body inlined whatever its size; see inline.go in package heap.
+func inlineRef(body func() Ref) Ref { return body() }
+
 // GrowKept makes room and a stamp for one more cell.
 func (m *Mutator) GrowKept() {
 	m.Check()

@@ -1,0 +1,92 @@
+package trace
+
+import "sync"
+
+// item is an entry on a stack: an object's address in a trace that only
+// marks, and an edge in one that moves.
+type item uint32
+
+const (
+	packetItems = 512
+	// cellSlots is the most slots that the objects in one bitmap cell can have,
+	// and so the room that the marker needs before it starts on a cell.
+	cellSlots = 128
+)
+
+// packet is a small stack. Indexing it modulo its size spares a bounds check.
+type packet struct {
+	n     uint
+	items [packetItems]item
+	below *packet
+}
+
+func (p *packet) push(it item) {
+	p.items[p.n%packetItems] = it
+	p.n++
+}
+
+func (p *packet) pop() item {
+	p.n--
+	return p.items[p.n%packetItems]
+}
+
+func (p *packet) crowded() bool { return p.n >= packetItems-cellSlots }
+
+// spare is shared by all heaps, so an idle one holds no work lists.
+var spare = sync.Pool{New: func() any { return new(packet) }}
+
+// ensureStackRoom leaves room for cellSlots more items on both of w's stacks. The far
+// one overflows into a chain of packets, which never needs copying to grow.
+func (w *worker) ensureStackRoom() {
+	if w.near.crowded() {
+		w.shelve(&w.near)
+	}
+	if w.far.crowded() {
+		w.shelve(&w.far)
+	}
+}
+
+// shelve moves the older items of p to the chain.
+func (w *worker) shelve(p *packet) {
+	older := spare.Get().(*packet)
+	older.n = uint(copy(older.items[:], p.items[:p.n-2*batch]))
+	p.n = uint(copy(p.items[:], p.items[older.n:p.n]))
+	older.below, w.shelved = w.shelved, older
+}
+
+// unshelve takes the top packet off the chain.
+func (w *worker) unshelve() *packet {
+	p := w.shelved
+	w.shelved, p.below = p.below, nil
+	return p
+}
+
+// restock moves the top packet of the chain onto the far stack, which is nearly empty.
+func (w *worker) restock() {
+	p := w.unshelve()
+	w.far.n += uint(copy(w.far.items[w.far.n:], p.items[:p.n]))
+	spare.Put(p)
+}
+
+func (w *worker) pushFar(it item) {
+	if w.far.crowded() {
+		w.shelve(&w.far)
+	}
+	w.far.push(it)
+}
+
+// takeAlternate removes every second item. The items of a depth-first stack
+// halve in size, so alternating splits them most evenly.
+func (p *packet) takeAlternate() *packet {
+	taken := spare.Get().(*packet)
+	n := p.n
+	taken.n, p.n = 0, 0
+	for i, it := range p.items[:n] {
+		if i%2 == 0 {
+			taken.push(it)
+		} else {
+			p.push(it)
+		}
+	}
+	return taken
+}
