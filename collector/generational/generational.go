@@ -16,16 +16,17 @@ package generational
 import (
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/internal/nursery"
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/collector/trace"
 )
 
-// unlogged marks the old objects that are not in the remembered set.
-const unlogged = object.Flag0
+// minOldFree is the free space in old below which HotSpot collects in full.
+const minOldFree = 10_000 / alloc.WordBytes
 
 // New returns a generational collector for one heap.
 func New(options ...Option) collector.Collector {
-	g := &generational{settings: defaults()}
+	g := &generational{settings: settings{Settings: nursery.Defaults()}}
 	for _, option := range options {
 		option(&g.settings)
 	}
@@ -34,45 +35,31 @@ func New(options ...Option) collector.Collector {
 
 type generational struct {
 	settings
-	config              collector.Config
-	old, eden, from, to *alloc.Bump
-	young               alloc.Span
-	tracer              *trace.Tracer
-	marks               alloc.Bitmap
-	remembered          *trace.Remembered
-
-	threshold int
-	promoted  paddedAverage
+	config collector.Config
+	young  *nursery.Nursery
+	old    *alloc.Bump
+	tracer *trace.Tracer
+	marks  alloc.Bitmap
 	// tight says that the last full collection could not empty Eden, so that
 	// young collections are pointless for now.
 	tight bool
 }
 
 func (g *generational) Init(host collector.Host) error {
-	if err := g.check(); err != nil {
-		return err
-	}
-	memory := host.Memory()
 	g.config = host.Config()
-	if err := g.layOut(memory); err != nil {
+	if err := g.Check("generational", g.config.Max); err != nil {
 		return err
 	}
-	g.threshold = g.maxThreshold
-	g.tracer, g.marks = trace.New(host, 1), alloc.NewBitmap(memory)
-	g.remembered = trace.NewRemembered(memory, unlogged, g.young)
-	host.SetBarrierMask(unlogged)
+	young, old := nursery.New(host, g.Settings)
+	g.young, g.old = young, alloc.NewBump(host.Memory(), old, g.Divide(g.config.Min).Old)
+	g.tracer, g.marks = trace.New(host, 1), alloc.NewBitmap(host.Memory())
+	host.SetBarrierMask(nursery.Unlogged)
 	return nil
 }
 
 func (g *generational) Allocate(r alloc.Request) alloc.Grant {
-	if !g.pretenures(r.Min) {
-		if g.pretenureBytes > 0 {
-			// An object to be pretenured must not fit in the buffer.
-			r.Want = max(r.Min, min(r.Want, alloc.WordsFor(g.pretenureBytes)-1))
-		}
-		if grant := g.eden.Allocate(r); grant.Size() > 0 || !r.Urgent && !g.tight && r.Min <= g.eden.Capacity() {
-			return grant
-		}
+	if grant := g.young.Allocate(r); grant.Size() > 0 || !r.Urgent && !g.tight && !g.young.Bypasses(r.Min) {
+		return grant
 	}
 	if r.Urgent && g.old.Free() < r.Min && g.oldRoom() >= r.Min {
 		g.old.Resize(g.old.Filled().Size() + r.Min)
@@ -83,69 +70,55 @@ func (g *generational) Allocate(r alloc.Request) alloc.Grant {
 
 func (g *generational) Retire(rest alloc.Span) {
 	if g.IsYoung(rest.Start) {
-		g.eden.Retire(rest)
+		g.young.Retire(rest)
 	} else {
 		g.old.Retire(rest)
 	}
 }
 
-func (g *generational) pretenures(size alloc.Words) bool {
-	return g.pretenureBytes > 0 && size.Bytes() >= g.pretenureBytes
-}
-
 func (g *generational) Collect(r collector.Request) collector.Report {
-	if r.Full || g.tight || g.pretenures(r.Size) {
+	if r.Full || g.tight || g.young.Pretenures(r.Size) {
 		return g.collectAll(r)
 	}
 	return g.collectYoung(r)
 }
 
-// collectAll compacts old, then Eden, then the survivors into old. From the
-// first object that does not fit, the rest stay young.
-func (g *generational) collectAll(r collector.Request) collector.Report {
-	if g.to.Extent().Start < g.from.Extent().Start {
-		g.from, g.to = g.to, g.from
+func (g *generational) collectYoung(r collector.Request) collector.Report {
+	capacity := g.old.Capacity()
+	g.old.Resize(g.old.Extent().Size())
+	report, result := g.young.Collect(g.tracer, trace.Plan{Promote: g.old, Marks: g.marks}, g.oldRoom())
+	g.old.Resize(capacity)
+	if !report.NeedFull {
+		g.old.Expect(result.Promoted + result.Copied)
+		report.NeedFull = r.Size > g.young.Eden().Free() || g.old.Capacity() > capacity || g.old.Free() < minOldFree
 	}
-	spaces := []*alloc.Bump{g.old, g.eden, g.from, g.to}
-	compaction := trace.Compaction{Flags: unlogged}
-	for _, space := range spaces {
-		compaction.From = append(compaction.From, space.Filled())
-		compaction.To = append(compaction.To, space.Extent())
-	}
-	g.remembered.Clear()
-	whole := alloc.Span{Start: g.old.Extent().Start, End: g.young.End}
-	report := g.tracer.Run(trace.Plan{Mark: []alloc.Span{whole}, Marks: g.marks}).Report(collector.FullCollection)
-	compacted := g.tracer.Compact(compaction)
-	for i, space := range spaces {
-		space.Reset(compacted.Used[i])
-	}
-	g.remembered.Add(compacted.Edges)
-	g.resize(r)
-	g.tight = g.eden.Used() > 0 && !g.promotionIsSafe()
-	report.Copied = compacted.Moved.Bytes()
 	return report
 }
 
+func (g *generational) collectAll(r collector.Request) collector.Report {
+	report, used := g.young.CollectAll(g.tracer, g.marks, g.old.Filled())
+	g.old.Reset(used)
+	g.resize(r)
+	g.tight = g.young.Eden().Used() > 0 && !g.young.PromotionIsSafe(g.oldRoom())
+	return report
+}
+
+// resize follows a full collection. The generations keep their ratio.
+func (g *generational) resize(r collector.Request) {
+	next := g.Divide(g.config.Capacity(r, g.old.Capacity()+g.young.Capacity(), g.old.Used()+g.young.Used()))
+	g.old.Resize(max(next.Old, 2*g.old.Used()))
+	g.young.Resize(next)
+}
+
+// oldRoom returns what old could take if it grew as far as it may.
+func (g *generational) oldRoom() alloc.Words { return g.old.Extent().Size() - g.old.Filled().Size() }
+
 func (g *generational) Usage() []collector.Space {
-	low, high := g.from, g.to
-	if high.Extent().Start < low.Extent().Start {
-		low, high = high, low
-	}
-	return []collector.Space{
-		collector.Describe("eden", g.eden),
-		collector.Describe("survivor0", low),
-		collector.Describe("survivor1", high),
-		collector.Describe("old", g.old),
-	}
+	return append(g.young.Usage(), collector.Describe("old", g.old))
 }
 
-func (g *generational) IsYoung(a alloc.Address) bool { return g.young.Contains(a) }
+func (g *generational) IsYoung(a alloc.Address) bool { return g.young.IsYoung(a) }
 
-func (g *generational) NewBarrier() collector.Barrier { return g.remembered.NewBarrier() }
+func (g *generational) NewBarrier() collector.Barrier { return g.young.Remembered.NewBarrier() }
 
-func (g *generational) BirthFlags(a alloc.Address) object.Flags {
-	if g.IsYoung(a) {
-		return 0
-	}
-	return unlogged
-}
+func (g *generational) BirthFlags(a alloc.Address) object.Flags { return g.young.BirthFlags(a) }

@@ -1,0 +1,71 @@
+package nursery
+
+import (
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/trace"
+)
+
+// Collect runs a young collection, or skips it if the old generation, which
+// can take room more words, fails the promotion guarantee. If it is skipped or
+// promotion fails, the report asks for a full collection, which must follow.
+//
+// The plan says where promoted objects go: it sets Promote and Marks, and may
+// set PromoteFlags and Watched. Collect fills in the rest, and leaves no marks
+// in the young spaces.
+func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Words) (collector.Report, trace.Result) {
+	if !n.PromotionIsSafe(room) {
+		n.promoted.sample(0)
+		return collector.Report{Kind: collector.YoungCollection, Outcome: collector.Skipped, NeedFull: true}, trace.Result{}
+	}
+	plan.Scope, plan.Recover = collector.Young, true
+	plan.Evacuate = []alloc.Span{n.eden.Filled(), n.from.Filled()}
+	plan.To, plan.Survivors = n.to, []alloc.Span{n.to.Extent()}
+	plan.Threshold = n.threshold
+	plan.PromoteFlags |= Unlogged
+	tracer.Begin(plan)
+	n.Remembered.Drain(tracer.ScanRange)
+	result := tracer.Finish()
+	n.promoted.sample(float64(result.Promoted))
+
+	report := result.Report(collector.YoungCollection)
+	if result.Stayed > 0 {
+		// Every edge is up to date, but live objects are all over the young spaces.
+		plan.Marks.Clear(n.eden.Filled())
+		plan.Marks.Clear(n.from.Filled())
+		report.Outcome, report.NeedFull = collector.PromotionFailed, true
+		return report, result
+	}
+	n.Remembered.Add(result.Edges)
+	n.eden.Reset(0)
+	n.from.Reset(0)
+	n.from, n.to = n.to, n.from
+	report.Tenuring = n.adjustThreshold(result)
+	return report, result
+}
+
+// CollectAll marks the whole heap, and compacts old, then Eden, then the
+// survivors into old. From the first object that does not fit, the rest stay
+// young. The marks must be clear, and are left so.
+//
+// The old generation's objects lie in filled, which starts where its extent
+// does. CollectAll returns the words that are there now.
+func (n *Nursery) CollectAll(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span) (collector.Report, alloc.Words) {
+	spaces := n.spaces()
+	n.from, n.to = spaces[1], spaces[2]
+	compaction := trace.Compaction{
+		From:  append([]alloc.Span{filled}, n.Filled()...),
+		To:    []alloc.Span{{Start: filled.Start, End: n.span.Start}, n.eden.Extent(), n.from.Extent(), n.to.Extent()},
+		Flags: Unlogged,
+	}
+	n.Remembered.Clear()
+	whole := alloc.Span{Start: filled.Start, End: n.span.End}
+	report := tracer.Run(trace.Plan{Mark: []alloc.Span{whole}, Marks: marks}).Report(collector.FullCollection)
+	compacted := tracer.Compact(compaction)
+	for i, space := range spaces {
+		space.Reset(compacted.Used[1+i])
+	}
+	n.Remembered.Add(compacted.Edges)
+	report.Copied = compacted.Moved.Bytes()
+	return report, compacted.Used[0]
+}

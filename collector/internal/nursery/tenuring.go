@@ -1,0 +1,55 @@
+package nursery
+
+import (
+	"math"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/trace"
+)
+
+// PromotionIsSafe is HotSpot's promotion guarantee, for an old generation that
+// can take room more words.
+func (n *Nursery) PromotionIsSafe(room alloc.Words) bool {
+	if n.to.Used() > 0 {
+		return false
+	}
+	return room >= n.Used() || n.settings.HandlePromotionFailure && float64(room) >= n.promoted.padded()
+}
+
+// adjustThreshold picks the first age at which the running total of survivors
+// passes the target.
+func (n *Nursery) adjustThreshold(result trace.Result) *collector.Tenuring {
+	t := &collector.Tenuring{
+		Threshold:    n.settings.MaxTenuringThreshold,
+		MaxThreshold: n.settings.MaxTenuringThreshold,
+		Desired:      n.to.Capacity().Bytes() * int64(n.settings.TargetSurvivorRatio) / 100,
+		Promoted:     result.Promoted.Bytes(),
+	}
+	var total int64
+	for age, words := range result.Ages {
+		t.Ages[age] = words.Bytes()
+		if total += words.Bytes(); total > t.Desired {
+			t.Threshold = min(t.Threshold, age)
+		}
+	}
+	n.threshold = t.Threshold
+	return t
+}
+
+// paddedAverage is HotSpot's estimate of the most that will be promoted next.
+type paddedAverage struct {
+	samples            int
+	average, deviation float64
+}
+
+func (p *paddedAverage) sample(x float64) {
+	p.samples++
+	weight := float64(max(10, 100/p.samples)) / 100
+	p.average += weight * (x - p.average)
+	if x != 0 {
+		p.deviation += weight * (math.Abs(x-p.average) - p.deviation)
+	}
+}
+
+func (p *paddedAverage) padded() float64 { return p.average + 3*p.deviation }
