@@ -34,9 +34,15 @@ func Suite() []Workload {
 	}
 }
 
-// All returns every workload.
+// All returns the suite; weakrefs, which is weakcache with reference objects;
+// and three of other shapes, which guard against tuning to the suite.
 func All() []Workload {
-	return append(Suite(), Workload{"weakrefs", 132, weakrefs})
+	return append(Suite(),
+		Workload{"weakrefs", 132, weakrefs},
+		Workload{"trie", 48, trie},
+		Workload{"lists", 96, lists},
+		Workload{"buffers", 48, buffers},
+	)
 }
 
 // Find returns the workload with the given name.
