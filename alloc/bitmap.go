@@ -68,14 +68,40 @@ func (b Bitmap) NextClear(s Span) Address { return b.next(s, ^uint64(0)) }
 // NextGap returns the first whole run of at least size clear bits in s, or an
 // empty span at s.End.
 func (b Bitmap) NextGap(s Span, size Words) Span {
-	for s.Size() >= size && s.Start < s.End {
-		start := b.NextClear(s)
-		s.Start = b.NextSet(Span{start, s.End})
-		if gap := (Span{start, s.Start}); gap.Size() >= size {
-			return gap
+	size = max(size, 1)
+	start := s.Start // of the clear run that reaches the present cell
+	for base := s.Start &^ (BitmapCell - 1); base < s.End && start.Add(size) <= s.End; base += BitmapCell {
+		cell := b[base/BitmapCell]
+		if base < s.Start {
+			cell |= 1<<(s.Start%BitmapCell) - 1
 		}
+		if start.Add(size) > base+Address(bits.TrailingZeros64(cell)) {
+			fits := runStarts(^cell, size)
+			if fits == 0 {
+				if cell != 0 {
+					start = base + Address(bits.Len64(cell))
+				}
+				continue
+			}
+			if start = base + Address(bits.TrailingZeros64(fits)); start.Add(size) > s.End {
+				break
+			}
+		}
+		return Span{start, b.NextSet(Span{start.Add(size), s.End})}
 	}
 	return Span{s.End, s.End}
+}
+
+// runStarts returns the bits of x that begin a run of n or more set bits.
+func runStarts(x uint64, n Words) uint64 {
+	if n > BitmapCell {
+		return 0
+	}
+	have := Words(1)
+	for ; 2*have <= n; have *= 2 {
+		x &= x >> (have % BitmapCell)
+	}
+	return x & (x >> ((n - have) % BitmapCell))
 }
 
 func (b Bitmap) next(s Span, flip uint64) Address {

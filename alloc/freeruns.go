@@ -32,9 +32,8 @@ const sizeClasses = 32
 
 type block struct {
 	live     uint16 // words
-	gaps     uint16
 	lane     Lane
-	surveyed bool // live and gaps are current
+	surveyed bool // live is current
 	granted  bool
 }
 
@@ -160,7 +159,7 @@ func (f *FreeRuns) scavenge(r Request) Grant {
 func (f *FreeRuns) findGap(first int, size Words) Span {
 	var gap Span
 	for i, total := first, f.blocksFor(f.extent.Size()); i < total; i++ {
-		if i < len(f.blocks) && (f.blocks[i].granted || f.survey(i).gaps == 0) {
+		if i < len(f.blocks) && (f.blocks[i].granted || Words(f.survey(i).live) == f.blockSize) {
 			continue
 		}
 		for rest := f.span(i, i+1); rest.Size() > 0; rest.Start = gap.End {

@@ -114,12 +114,10 @@ func (f *FreeRuns) survey(i int) *block {
 		return b
 	}
 	s := f.span(i, i+1)
-	live, gaps, previous := 0, 0, uint64(1)
+	live := 0
 	for _, cell := range f.marks[s.Start/BitmapCell : s.End/BitmapCell] {
 		live += bits.OnesCount64(cell)
-		gaps += bits.OnesCount64(^cell & (cell<<1 | previous))
-		previous = cell >> (BitmapCell - 1)
 	}
-	b.live, b.gaps, b.surveyed = uint16(live), uint16(gaps), true
+	b.live, b.surveyed = uint16(live), true
 	return b
 }

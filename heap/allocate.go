@@ -141,8 +141,26 @@ func (m *Mutator) create(t *Type, shape object.Shape, values []object.Slot) Ref 
 // collect, and protects its argument if it does.
 func (m *Mutator) Clone(r Ref) Ref {
 	v := &m.vm
-	m.TypeOf(r).check()
-	shape := v.Graph.Shape(v.Object(r.vm))
+	original := v.Object(r.vm)
+	m.typeAt(original).check()
+	shape := v.Graph.Shape(original)
+	size := shape.Size()
+	lane := vm.LaneFor(shape.Header, size) & v.LaneMask
+	clone := v.Bump(lane, size)
+	if clone == 0 && v.Widen(lane, size) {
+		clone = v.Bump(lane, size)
+	}
+	if clone == 0 {
+		return m.cloneSlowly(r, shape)
+	}
+	// Nothing has moved, and an object in a window needs no barrier.
+	v.Graph.SetHeader(clone, shape.Header)
+	v.Graph.CopyBody(clone, original, size)
+	return m.fresh(clone)
+}
+
+func (m *Mutator) cloneSlowly(r Ref, shape object.Shape) Ref {
+	v := &m.vm
 	defer m.Leave(m.Enter())
 	r = m.Keep(r)
 	clone := v.Create(shape, nil)

@@ -151,6 +151,15 @@ func (g Graph) ArrayByte(a alloc.Address, i int) *byte {
 // Words returns the contents of s.
 func (g Graph) Words(s alloc.Span) []uint64 { return unsafe.Slice(g.Word(s.Start), s.Size()) }
 
+// CopyBody copies all but the header of an object of the given size. It goes a
+// word at a time, so a slot that a mutator is storing is never torn, and for
+// the small objects that most are, a loop beats a call.
+func (g Graph) CopyBody(to, from alloc.Address, size alloc.Words) {
+	for i := alloc.Words(1); i < size; i++ {
+		*g.Word(to.Add(i)) = uint64(g.Header(from.Add(i)))
+	}
+}
+
 // Copy copies n words. The two ranges may overlap.
 func (g Graph) Copy(to, from alloc.Address, n alloc.Words) {
 	copy(unsafe.Slice(g.Word(to), n), unsafe.Slice(g.Word(from), n))

@@ -97,7 +97,11 @@ func (w *worker) reach(a alloc.Address, act action) alloc.Address {
 			w.setMarks(alloc.Span{Start: to, End: to.Add(size)})
 		}
 		g.SetHeader(to, h)
-		w.copyBody(to, a, size)
+		if size <= 8 {
+			g.CopyBody(to, a, size)
+		} else {
+			g.Copy(to+1, a+1, size-1)
+		}
 		n := h.Slots()
 		if !h.Plain() || n > inlineSlots {
 			n = w.strongSlots(to, h, promoted)
@@ -113,18 +117,6 @@ func (w *worker) swapHeader(a alloc.Address, old, h object.Header) bool {
 	}
 	w.graph.SetHeader(a, h)
 	return true
-}
-
-// copyBody copies all but the header. A loop beats a call for small objects.
-func (w *worker) copyBody(to, from alloc.Address, size alloc.Words) {
-	g := w.graph
-	if size > 8 {
-		g.Copy(to+1, from+1, size-1)
-		return
-	}
-	for i := alloc.Words(1); i < size; i++ {
-		*g.Word(to.Add(i)) = *g.Word(from.Add(i))
-	}
 }
 
 // pushEdges pushes the first n slots of the object at a, which was at origin.
