@@ -119,12 +119,15 @@ type Event struct {
 	Pause time.Duration
 	// ClearedSoft says that all soft references were cleared.
 	ClearedSoft bool
-	// Before and After are the spaces on either side of the pause.
+	// UsedBefore is the bytes in objects, live or not, when the pause began.
+	UsedBefore int64
+	// Before and After are the spaces on either side of the pause. Before
+	// includes free memory that mutators passed over.
 	Before, After []Space
 }
 
 // Freed returns the bytes that the pause reclaimed.
-func (e Event) Freed() int64 { return Total(e.Before).Used - Total(e.After).Used }
+func (e Event) Freed() int64 { return max(e.UsedBefore-e.Used(), 0) }
 
 // Used returns the bytes in use after the pause.
 func (e Event) Used() int64 { return Total(e.After).Used }

@@ -70,6 +70,7 @@ func (m *Mutator) Return(f Frame, r Ref) Ref {
 	})
 }
 
+//go:noinline
 func (m *Mutator) badFrame() *vm.Failure {
 	m.vm.Check()
 	return vm.Failf(ErrBadFrame, "it has ended, or belongs to another mutator or stack; leave each frame once")

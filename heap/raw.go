@@ -48,7 +48,7 @@ func (m *Mutator) word(r Ref, i int) *uint64 {
 		if h.IsWordArray() && uint(i) < uint(g.ArrayLen(a)) {
 			return g.Word(a.Add(2 + alloc.Words(i)))
 		}
-		return element(m, a, "word", m.words(a), i)
+		return m.wordSlowly(a, i)
 	})
 }
 
@@ -58,11 +58,20 @@ func (m *Mutator) byte(r Ref, i int) *byte {
 		if g.Header(a).IsByteArray() && uint(i) < uint(g.ArrayLen(a)) {
 			return g.ArrayByte(a, i)
 		}
-		return element(m, a, "byte", m.bytes(a), i)
+		return m.byteSlowly(a, i)
 	})
 }
 
 //go:noinline
+func (m *Mutator) wordSlowly(a alloc.Address, i int) *uint64 {
+	return element(m, a, "word", m.words(a), i)
+}
+
+//go:noinline
+func (m *Mutator) byteSlowly(a alloc.Address, i int) *byte {
+	return element(m, a, "byte", m.bytes(a), i)
+}
+
 func element[T byte | uint64](m *Mutator, a alloc.Address, what string, elements []T, i int) *T {
 	if uint(i) >= uint(len(elements)) {
 		panic(m.badIndex(a, what, i, len(elements)))

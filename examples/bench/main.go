@@ -78,7 +78,7 @@ func run(args []string, out, log io.Writer) error {
 	if *verbose {
 		h.Subscribe(func(e heap.Event) {
 			fmt.Fprintf(log, "%.3fs %s (%s) %s %dM->%dM marked %dM copied %dM %v\n", e.Start.Seconds(), e.Kind, e.Cause, e.Outcome,
-				(e.Used()+e.Freed())>>20, e.Used()>>20, e.Marked>>20, e.Copied>>20, e.Pause)
+				e.UsedBefore>>20, e.Used()>>20, e.Marked>>20, e.Copied>>20, e.Pause)
 		})
 	}
 	if *profile != "" {

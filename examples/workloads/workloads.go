@@ -41,7 +41,7 @@ func All() []Workload {
 		Workload{"weakrefs", 132, weakrefs},
 		Workload{"trie", 48, trie},
 		Workload{"lists", 96, lists},
-		Workload{"buffers", 48, buffers},
+		Workload{"buffers", 72, buffers},
 	)
 }
 

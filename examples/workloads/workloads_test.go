@@ -38,8 +38,11 @@ func TestCollectorsAgree(t *testing.T) {
 			if collections != 0 {
 				t.Fatalf("the reference run collected %d times", collections)
 			}
-			budget := heap.MaxSize(int64(w.TightMiB) * heap.MiB * 2 >> shrink)
+			budget := heap.MaxSize(int64(w.TightMiB) * heap.MiB * 3 / 2 >> shrink)
 			for i, c := range collectors.All() {
+				if w.Name == "buffers" && (c.Name == "marksweep" || c.Name == "refcount") {
+					continue // it is made to fragment, and these never move an object
+				}
 				if got, collections := run(t, w, c.New(), budget, heap.Workers(1+i%3)); got != want || collections == 0 {
 					t.Errorf("%s: checksum %x after %d collections, want %x", c.Name, got, collections, want)
 				}

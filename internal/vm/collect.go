@@ -84,6 +84,7 @@ func (h *Heap) collect(now int64, r collector.Request) collector.Event {
 func (h *Heap) collectOnce(now int64, r collector.Request) collector.Event {
 	h.clearingSoft = r.LastResort
 	event := collector.Event{Number: h.pauses, ClearedSoft: r.LastResort, Before: h.Collector.Usage()}
+	event.UsedBefore = h.last.Used() + h.allocated() - h.allocatedAtPause
 	event.Report = h.Collector.Collect(r)
 	event.After = h.Collector.Usage()
 	if event.Cause == "" {

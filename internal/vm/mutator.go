@@ -70,6 +70,9 @@ func (h *Heap) Enter(m *Mutator, entry uintptr) error {
 	if h.awaitStart(); h.closed != nil {
 		return h.closed
 	}
+	if h.Memory == nil {
+		return fmt.Errorf("%w: it is a zero Heap; make one with heap.New", ErrClosed)
+	}
 	var t *Thread
 	if n := len(h.idle); n > 0 {
 		t, h.idle = h.idle[n-1], h.idle[:n-1]
