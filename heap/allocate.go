@@ -133,6 +133,9 @@ func (m *Mutator) create(t *Type, shape object.Shape, values []object.Slot) Ref 
 	if n := shape.Header.Slots(); len(values) > n {
 		panic(vm.Failf(ErrOutOfRange, "%d values for a %q with %d slots; give fewer", len(values), t.vm.Name, n))
 	}
+	if t.vm.Loaded != nil {
+		return m.fresh(m.vm.CreateLoaded(&t.vm, shape, values))
+	}
 	return m.fresh(m.vm.Create(shape, values))
 }
 

@@ -7,7 +7,7 @@ import "github.com/gckit-go/gckit/internal/vm"
 var (
 	// ErrOutOfMemory says that a limit on memory was reached. See [OutOfMemoryError].
 	ErrOutOfMemory = vm.ErrOutOfMemory
-	// ErrStackOverflow says that a mutator passed its [StackLimit].
+	// ErrStackOverflow says that a mutator passed its [StackLimit]. See [StackOverflowError].
 	ErrStackOverflow = vm.ErrStackOverflow
 	// ErrStaleRef says that a Ref had expired, or came from another mutator or heap.
 	ErrStaleRef = vm.ErrStaleRef
@@ -32,6 +32,8 @@ var (
 	ErrInactive = vm.ErrInactive
 	// ErrStalled says that a pause gave up waiting for a mutator. See [StallTimeout].
 	ErrStalled = vm.ErrStalled
+	// ErrNotOwner says that a mutator used a monitor that it does not hold.
+	ErrNotOwner = vm.ErrNotOwner
 	// ErrClosed says that the heap has been closed.
 	ErrClosed = vm.ErrClosed
 	// ErrCollectorInUse says that one collector was given to two heaps.
@@ -59,6 +61,7 @@ type Area = vm.Area
 const (
 	AreaHeap       = vm.AreaHeap       // see MaxSize
 	AreaArraySize  = vm.AreaArraySize  // see MaxLen
+	AreaMetaspace  = vm.AreaMetaspace  // see MetaspaceLimit
 	AreaRoots      = vm.AreaRoots      // see RootLimit
 	AreaWeakTables = vm.AreaWeakTables // see WeakTableLimit
 )

@@ -10,6 +10,7 @@ import (
 // slowPaths is all that inlined accessors may call.
 var slowPaths = []string{
 	"newShortRecord", "WriteSlowly", "PushSlowly", "GrowKept", "badSlot", "badFrame", "length", "wordSlowly", "byteSlowly",
+	"loadedTypeOf",
 }
 
 func TestAccessorsInline(t *testing.T) {
@@ -26,7 +27,7 @@ func TestAccessorsInline(t *testing.T) {
 	}
 	call := regexp.MustCompile(`\tCALL\t(\S+)`)
 	allowed := regexp.MustCompile(`^runtime\.(gopanic|panicBounds|convT\w*|morestack_noctxt)\(SB\)$`)
-	method := regexp.MustCompile(`\(\*Mutator\)\.(\w+)\(SB\)$`)
+	method := regexp.MustCompile(`gckit/.*\.(\w+)\(SB\)$`)
 	for _, body := range bodies {
 		for _, match := range call.FindAllSubmatch(body, -1) {
 			callee := string(match[1])

@@ -99,6 +99,12 @@ func CollectEvery(n int) Option {
 	return bounded("CollectEvery", n, 1, 1<<30, func(c *vm.Config) { c.CollectEvery = n })
 }
 
+// IgnoreCollect makes [Mutator.Collect] do nothing and return a zero Event, so
+// that a program cannot force full collections.
+func IgnoreCollect() Option {
+	return Option{func(c *vm.Config) error { c.IgnoreExplicit = true; return nil }}
+}
+
 func configure(options []Option) (vm.Config, error) {
 	c := vm.Config{StallTimeout: 10 * time.Second, Clock: time.Now, SoftPerMiB: time.Second, FruitlessLimit: 8}
 	for _, option := range options {
@@ -124,6 +130,12 @@ func configure(options []Option) (vm.Config, error) {
 	}
 	if c.RootLimit == 0 {
 		c.RootLimit = max(c.Max.Bytes(), 4*MiB)
+	}
+	if c.MetaspaceLimit == 0 {
+		c.MetaspaceLimit = max(c.Max.Bytes(), 4*MiB)
+	}
+	if c.MetaspaceThreshold == 0 {
+		c.MetaspaceThreshold = 21 * MiB
 	}
 	if c.WeakLimit == 0 {
 		c.WeakLimit = 4 * c.Max.Bytes()

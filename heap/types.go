@@ -54,13 +54,18 @@ func tail(kind vm.Tail) Field {
 // separately, each from 0. An instance takes 8 bytes, plus 4 for each slot and
 // 8 for each word, rounded up to a multiple of 8.
 func Record(name string, fields ...Field) *Type {
+	t := describe(name, fields)
+	t.vm.Register()
+	return t
+}
+
+func describe(name string, fields []Field) *Type {
 	t := &Type{vm.Type{Name: name}}
 	for _, field := range fields {
 		if field.add != nil {
 			field.add(&t.vm)
 		}
 	}
-	t.vm.Register()
 	return t
 }
 

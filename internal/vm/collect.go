@@ -16,6 +16,10 @@ const fruitlessShare = 50
 func (m *Mutator) Collect(r collector.Request) (last collector.Event) {
 	m.poll()
 	h := m.thread.heap
+	if h.Config.IgnoreExplicit && r.Full && r.Cause == collector.Explicit {
+		m.advanceStamp()
+		return last
+	}
 	now := h.now()
 	m.Inspect(func() error {
 		last = h.collect(now, r)

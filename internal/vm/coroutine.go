@@ -7,6 +7,7 @@ import "sync/atomic"
 type Coroutine struct {
 	Block
 	floor int
+	calls []Call
 	inUse atomic.Bool
 }
 

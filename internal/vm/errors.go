@@ -20,6 +20,7 @@ var (
 	ErrWrongHeap      = errors.New("wrong heap")
 	ErrInactive       = errors.New("inactive mutator")
 	ErrStalled        = errors.New("a mutator did not stop")
+	ErrNotOwner       = errors.New("monitor is not held")
 	ErrClosed         = errors.New("heap is closed")
 	ErrCollectorInUse = errors.New("collector in use")
 	ErrBadOption      = errors.New("bad option")
@@ -58,6 +59,7 @@ type Area string
 const (
 	AreaHeap       Area = "heap"
 	AreaArraySize  Area = "array size"
+	AreaMetaspace  Area = "metaspace"
 	AreaRoots      Area = "roots"
 	AreaWeakTables Area = "weak tables"
 )

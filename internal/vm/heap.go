@@ -36,6 +36,13 @@ type Config struct {
 	CollectEvery int
 	// ManualSteps leaves a concurrent collector's steps to [Mutator.Step].
 	ManualSteps bool
+	// IgnoreExplicit makes the program's requests for a full collection do nothing.
+	IgnoreExplicit bool
+
+	MetaspaceLimit, MetaspaceThreshold int64
+	KeepTypes                          bool
+	// Flags is the JVM flags in effect, if the heap was made from some.
+	Flags []string
 }
 
 // Heap is the state that a heap's mutators share.
@@ -58,6 +65,7 @@ type Heap struct {
 	clockOrigin  time.Time
 	softClock    atomic.Int64 // milliseconds, as of the last collection
 	extensions   sync.Map
+	methods      atomic.Pointer[methodArea] // nil until there is a loader
 
 	// mu guards what follows and the collector. A pause holds it throughout.
 	mu       sync.Mutex

@@ -46,7 +46,8 @@ type Thread struct {
 	alert   atomic.Bool
 	context context.Context
 	// loans is the depth of callbacks in which collecting is forbidden.
-	loans int
+	loans    int
+	activity *activity
 
 	stamp, nextKept          uint64
 	renewStampAt, stampBlock uint64
@@ -101,6 +102,10 @@ func (m *Mutator) Exit() {
 	h := t.heap
 	if t.coroutine != nil {
 		m.switchTo(nil)
+	}
+	if t.activity != nil {
+		t.activity.end()
+		t.activity = nil
 	}
 	h.mu.Lock()
 	m.suspend()

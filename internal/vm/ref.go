@@ -83,6 +83,13 @@ func (m *Mutator) Write(a alloc.Address, i int, value object.Slot) {
 	}
 }
 
+// BeforeWrite calls the barrier for a store that the caller is about to make.
+func (m *Mutator) BeforeWrite(a alloc.Address, i int, value object.Slot) {
+	if m.Graph.Header(a).Has(m.Mask) {
+		m.thread.barrier.Write(a, i, value)
+	}
+}
+
 // WriteSlowly is Write for an object that matches the barrier mask.
 //
 //go:noinline

@@ -69,7 +69,7 @@ func grow[T any](m *Mutator, entries []T, entryBytes int64) []T {
 	h := m.thread.heap
 	size := min(max(2*len(entries), 16), h.Config.StackLimit)
 	if size <= len(entries) {
-		panic(Failf(ErrStackOverflow, "more than %d references are kept or pushed; leave frames sooner, or raise StackLimit", size))
+		panic(m.stackOverflow())
 	}
 	if c := m.thread.coroutine; c != nil {
 		c.charge(int64(size-len(entries)) * entryBytes)

@@ -45,6 +45,9 @@ type Type struct {
 	Kind         object.Kind
 	// Sealed says that only the library may allocate or clone instances.
 	Sealed bool
+	// Loaded is set for a loader's type. All those have the same ID, so tell
+	// types apart by their pointers.
+	Loaded *Loaded
 	// Err says what is wrong with the definition. Allocation reports it.
 	Err error
 }
@@ -54,16 +57,22 @@ var (
 	typeCount atomic.Int64
 )
 
-// Register checks a definition and gives it an id.
-func (t *Type) Register() {
+func (t *Type) checkNames(lists ...[]string) {
 	seen := make(map[string]bool, len(t.Slots)+len(t.Words))
-	for _, names := range [][]string{t.Slots, t.Words} {
+	for _, names := range lists {
 		for _, name := range names {
 			if seen[name] {
 				t.Err = fmt.Errorf("%w: %q has two fields called %q; rename one", ErrBadType, t.Name, name)
 			}
 			seen[name] = true
 		}
+	}
+}
+
+// Register checks a definition and gives it an id.
+func (t *Type) Register() {
+	if t.checkNames(t.Slots, t.Words); t.Loaded != nil {
+		t.Err = fmt.Errorf("%w: %q has statics, constants or metadata; define it with DefineType", ErrBadType, t.Name)
 	}
 	if t.Err != nil {
 		return
@@ -107,4 +116,13 @@ func (t *Type) Shape(n int) object.Shape {
 }
 
 // TypeOf returns the type of the object at a.
-func TypeOf(g object.Graph, a alloc.Address) *Type { return types[g.Header(a).Type()].Load() }
+func TypeOf(g object.Graph, a alloc.Address) *Type {
+	return inlineType(func() *Type {
+		if t := types[g.Header(a).Type()].Load(); t != nil {
+			return t
+		}
+		return loadedTypeOf(g, a)
+	})
+}
+
+func inlineType(body func() *Type) *Type { return body() }

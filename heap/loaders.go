@@ -1,0 +1,156 @@
+package heap
+
+import (
+	"slices"
+
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// NewLoader allocates a loader: an object that defines types at run time. Its
+// parent, which it keeps alive, is another loader or Nil. Its one slot is the
+// program's to use. It may collect, and protects its argument if it does.
+//
+// A loader and its types are unloaded together, by the first full collection
+// that finds the loader, their type objects and their instances all unreachable.
+func (m *Mutator) NewLoader(name string, parent Ref) Ref {
+	return m.fresh(m.vm.NewLoader(name, m.vm.Slot(parent.vm)))
+}
+
+// DefineType is [Record] for a type that belongs to a loader, and to its heap.
+// It also takes [Statics], [Constants] and [Metadata]. A loader has one type
+// of each name. It may collect, and protects its argument if it does.
+//
+// Instances are used like any others, and take 8 bytes more. The *Type does
+// not keep the type loaded: once it is unloaded, using it fails with [ErrReleased].
+func (m *Mutator) DefineType(loader Ref, name string, fields ...Field) *Type {
+	t := describe(name, fields)
+	loadedPart(&t.vm)
+	m.vm.Define(m.vm.Object(loader.vm), &t.vm)
+	return t
+}
+
+func loadedPart(t *vm.Type) *vm.Loaded {
+	if t.Loaded == nil {
+		t.Loaded = new(vm.Loaded)
+	}
+	return t.Loaded
+}
+
+// Statics gives a loader's type static fields. They are the slots of its type
+// object; see [Mutator.TypeObject].
+func Statics(names ...string) Field {
+	return Field{func(t *vm.Type) { loadedPart(t).Statics = append(loadedPart(t).Statics, names...) }}
+}
+
+// Constants gives a loader's type a constant pool of n entries, which start as
+// Nil and last as long as the type.
+func Constants(n int) Field { return Field{func(t *vm.Type) { loadedPart(t).Constants = n }} }
+
+// Metadata charges a loader's type with further bytes of metaspace, for what
+// the program keeps with it in Go's memory, such as its code.
+func Metadata(bytes int64) Field { return Field{func(t *vm.Type) { loadedPart(t).Metadata = bytes }} }
+
+// FindType returns the type of this name that a loader's ancestors or, failing
+// those, the loader itself defined. It returns nil if there is none.
+func (m *Mutator) FindType(loader Ref, name string) *Type {
+	return publicType(m.vm.LoaderAt(m.vm.Slot(loader.vm)).Find(name))
+}
+
+// TypeObject returns the object that stands for a loader's type, like a Java
+// Class. Its slots are the type's static fields.
+func (m *Mutator) TypeObject(t *Type) Ref { return m.loadInfo(t, vm.InfoClass) }
+
+// TypeFor is the reverse of [Mutator.TypeObject].
+func (m *Mutator) TypeFor(typeObject Ref) *Type {
+	a := m.vm.Object(typeObject.vm)
+	if t := m.typeAt(a); &t.vm != vm.ClassType {
+		panic(vm.Failf(ErrWrongType, "a %q is not a type object; get one with TypeObject", t))
+	}
+	return publicType(vm.TypeDescribedBy(m.vm.Graph, a))
+}
+
+// LoaderOf returns the loader that defined t, or Nil for a static type.
+func (m *Mutator) LoaderOf(t *Type) Ref {
+	if m.vm.Check(); t != nil && t.vm.Loaded == nil {
+		return Nil
+	}
+	return m.loadInfo(t, vm.InfoLoader)
+}
+
+// Constant returns entry i of a type's constant pool.
+func (m *Mutator) Constant(t *Type, i int) Ref { return m.loadInfo(t, m.constantSlot(t, i)) }
+
+// SetConstant sets entry i of a type's constant pool.
+func (m *Mutator) SetConstant(t *Type, i int, value Ref) {
+	m.vm.Write(m.vm.InfoOf(t.inner()), m.constantSlot(t, i), m.vm.Slot(value.vm))
+}
+
+func (m *Mutator) constantSlot(t *Type, i int) int {
+	m.vm.InfoOf(t.inner())
+	if n := t.vm.Loaded.Constants; uint(i) >= uint(n) {
+		panic(vm.Failf(ErrOutOfRange, "constant %d of %q, which has %d; give an index from 0 to below that", i, t, n))
+	}
+	return vm.InfoConstants + i
+}
+
+func (m *Mutator) loadInfo(t *Type, slot int) Ref {
+	info := m.vm.InfoOf(t.inner())
+	return Ref{m.vm.Fresh(m.vm.Graph.Peek(object.EdgeAt(info, slot)))}
+}
+
+func (t *Type) inner() *vm.Type {
+	if t == nil {
+		return nil
+	}
+	return &t.vm
+}
+
+// StaticIndex returns the index of the named static field, or -1.
+func (t *Type) StaticIndex(name string) int {
+	if t.vm.Loaded == nil {
+		return -1
+	}
+	return slices.Index(t.vm.Loaded.Statics, name)
+}
+
+// ID returns a small number that no other type in the process has, for
+// indexing tables. Once a loader's type is unloaded, its id is reused.
+func (t *Type) ID() int {
+	if t.vm.Loaded != nil {
+		return t.vm.Loaded.Number
+	}
+	return int(t.vm.ID)
+}
+
+// Metaspace is a reading of the memory behind a heap's loaders and their types.
+type Metaspace struct {
+	// Used is the bytes in use. Passing Threshold causes a full collection, and
+	// Limit cannot be passed.
+	Used, Threshold, Limit int64
+	// Loaders and Types count those that are loaded now.
+	Loaders, Types int
+	// Defined and Unloaded count types since the heap was made.
+	Defined, Unloaded int64
+}
+
+// Metaspace returns the figures of the heap's method area.
+func (h *Heap) Metaspace() Metaspace { return Metaspace(h.vm.Metaspace()) }
+
+// MetaspaceLimit bounds the Go memory behind loaders and their types. Each
+// takes about 400 bytes, plus its names and [Metadata]. The default is MaxSize,
+// and at least 4 MiB.
+func MetaspaceLimit(bytes int64) Option {
+	return bounded("MetaspaceLimit", bytes, 1, 1<<62, func(c *vm.Config) { c.MetaspaceLimit = bytes })
+}
+
+// MetaspaceThreshold is the use of metaspace at which a full collection first
+// looks for types to unload. It then rises to keep 40% free. The default is 21 MiB.
+func MetaspaceThreshold(bytes int64) Option {
+	return bounded("MetaspaceThreshold", bytes, 1, 1<<62, func(c *vm.Config) { c.MetaspaceThreshold = bytes })
+}
+
+// KeepTypes stops types from ever being unloaded.
+func KeepTypes() Option {
+	return Option{func(c *vm.Config) error { c.KeepTypes = true; return nil }}
+}
