@@ -17,6 +17,8 @@ type Request struct {
 	LastResort bool
 	// Size is the allocation that was refused, or 0.
 	Size alloc.Words
+	// Allocated is the size of the objects made since the last pause.
+	Allocated alloc.Words
 }
 
 // Cause is the reason for a collection. A collector may report its own.

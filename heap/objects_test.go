@@ -204,3 +204,18 @@ func TestStampsDoNotRepeat(t *testing.T) {
 		}
 	})
 }
+
+// An object of one word must not fit a mutator that has no buffer yet.
+func TestSmallestObjectFirst(t *testing.T) {
+	empty := heap.Record("Empty")
+	onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+		mutate(t, h, func(m *heap.Mutator) {
+			record := m.Keep(m.New(empty))
+			m.Collect()
+			array := m.Keep(m.NewArray(vector, 0))
+			if used := m.Collect().Used(); used != 16 || !m.Is(record, empty) || !m.Is(array, vector) {
+				t.Errorf("got %v and %v, in %d bytes", record, array, used)
+			}
+		})
+	}, heap.MaxSize(heap.MiB))
+}

@@ -88,7 +88,8 @@ func (h *Heap) collect(now int64, r collector.Request) collector.Event {
 func (h *Heap) collectOnce(now int64, r collector.Request) collector.Event {
 	h.clearingSoft = r.LastResort
 	event := collector.Event{Number: h.pauses, ClearedSoft: r.LastResort, Before: h.Collector.Usage()}
-	event.UsedBefore = h.last.Used() + h.allocated() - h.allocatedAtPause
+	r.Allocated = alloc.WordsFor(h.allocated() - h.allocatedAtPause)
+	event.UsedBefore = h.last.Used() + r.Allocated.Bytes()
 	event.Report = h.Collector.Collect(r)
 	event.After = h.Collector.Usage()
 	if event.Cause == "" {

@@ -189,20 +189,23 @@ func (m *Mutator) resume() {
 // restoreLimits opens or closes the allocation fast paths.
 func (m *Mutator) restoreLimits() {
 	t := m.thread
-	open := t.loans == 0 && !t.watched() && !t.alert.Load()
+	open := t.unhindered()
 	for i := range m.Windows {
 		if m.Windows[i].Limit = 0; open {
-			m.Windows[i].Limit = max(t.lanes[i].limit, 1)
+			m.Windows[i].Limit = t.lanes[i].limit
 		}
 	}
 }
+
+// unhindered reports whether the fast paths may be taken.
+func (t *Thread) unhindered() bool { return t.loans == 0 && !t.watched() && !t.alert.Load() }
 
 // watched reports whether every allocation must take the slow path.
 func (t *Thread) watched() bool { return t.untilForced > 0 }
 
 // Safepoint lets a pause happen, and makes plain references stale.
 func (m *Mutator) Safepoint() {
-	if m.Windows[0].Limit == 0 || m.thread.alert.Load() {
+	if m.Stamp == 0 || !m.thread.unhindered() {
 		m.poll()
 	}
 	m.advanceStamp()
