@@ -17,8 +17,8 @@
 // # Fragmentation
 //
 // When mutators leave much free memory unused because it lies in small pieces,
-// the next full collection evacuates the sparsest blocks. When even that
-// leaves no room for a request, the whole heap slides together. So an
+// the next full collection evacuates the sparsest blocks. When most of it is
+// unusable, or a request still has no room, the whole heap slides together. So an
 // allocation fails only if the live objects really leave no room.
 //
 // Unlike the paper, it marks words rather than 128-byte lines, so no gap is
@@ -38,8 +38,14 @@ import (
 // unlogged marks the old objects that are not in the remembered set.
 const unlogged = object.Flag0
 
-// maxWorkers is where more goroutines stop shortening a pause by much.
-const maxWorkers = 8
+const (
+	// maxWorkers is where more goroutines stop shortening a pause by much.
+	maxWorkers = 8
+
+	// The cures for fragmentation, by the share of free memory that was usable.
+	evacuateBelow = 0.7
+	slideBelow    = 0.35
+)
 
 // New returns an Immix collector for one heap. It uses a worker for each
 // processor, up to 8, unless the heap's options say otherwise.
@@ -54,6 +60,8 @@ type immix struct {
 	policy     policy
 	// headroom is empty blocks kept from mutators, to evacuate into.
 	headroom []alloc.Span
+	// free is what the last collection left for mutators.
+	free alloc.Words
 }
 
 func (c *immix) Init(host collector.Host) error {
@@ -67,12 +75,23 @@ func (c *immix) Init(host collector.Host) error {
 }
 
 func (c *immix) Collect(r collector.Request) collector.Report {
+	// How much of the free memory could mutators use?
+	usable := 1.0
+	if r.Cause == collector.AllocationFailure && c.free > 0 {
+		usable = float64(r.Allocated+r.Size) / float64(c.free)
+	}
+	evacuating := len(c.headroom) > 0
 	var report collector.Report
-	if !r.Full && c.policy.wantsYoung(c.Capacity(), c.remembered.Overflowed()) {
+	if !r.Full && !evacuating && usable >= slideBelow && c.policy.wantsYoung(c.Capacity(), c.remembered.Overflowed()) {
 		report = c.collectYoung()
 	} else {
-		report = c.collectAll(r)
+		report = c.collectAll(r, !evacuating && usable < slideBelow)
 	}
+	if !evacuating && usable >= slideBelow && usable < evacuateBelow {
+		c.takeHeadroom(r.Size)
+	}
+	c.free = c.Capacity() - c.Used()
+
 	var mask object.Flags
 	if c.policy.young {
 		mask = unlogged
@@ -87,7 +106,6 @@ func (c *immix) plan(scope collector.Scope) trace.Plan {
 }
 
 func (c *immix) collectYoung() collector.Report {
-	c.releaseHeadroom()
 	remembered := c.remembered.Len()
 	c.tracer.Begin(c.plan(collector.Young))
 	c.remembered.Drain(c.tracer.ScanRange)
@@ -97,8 +115,7 @@ func (c *immix) collectYoung() collector.Report {
 	return result.Report(collector.YoungCollection)
 }
 
-func (c *immix) collectAll(r collector.Request) collector.Report {
-	fragmented := r.Cause == collector.AllocationFailure && c.Capacity()-c.Used() > max(c.Capacity()/8, 2*r.Size)
+func (c *immix) collectAll(r collector.Request, slide bool) collector.Report {
 	plan := c.plan(collector.Everything)
 	if room := c.releaseHeadroom(); room > 0 {
 		plan.Evacuate = c.SparseBlocks(room)
@@ -111,22 +128,18 @@ func (c *immix) collectAll(r collector.Request) collector.Report {
 	c.Sweep(c.marks, result.Live())
 	c.policy.afterFull(result.Live(), result.Flagged)
 
-	if r.Size > 0 && (r.LastResort || !c.Fits(r.Size)) {
+	if slide || r.LastResort || !c.Fits(r.Size) {
 		report.Copied += c.tracer.CompactRuns(c.FreeRuns).Bytes()
-		fragmented = false
 	}
 	c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
-	if fragmented {
-		c.takeHeadroom(r.Size)
-	}
 	return report
 }
 
-// takeHeadroom sets aside a quarter of the free memory, if it is in empty
+// takeHeadroom sets aside an eighth of the free memory, if it is in empty
 // blocks, and makes the next collection a full one. A request for size words
 // must still fit.
 func (c *immix) takeHeadroom(size alloc.Words) {
-	for left := (c.Capacity() - c.Used()) / 4; ; {
+	for left := (c.Capacity() - c.Used()) / 8; ; {
 		block := c.AllocateEmpty(alloc.Request{Min: 1}).Span
 		if block.Size() == 0 {
 			break
@@ -139,7 +152,6 @@ func (c *immix) takeHeadroom(size alloc.Words) {
 	if !c.Fits(size) {
 		c.releaseHeadroom()
 	}
-	c.policy.needFull = len(c.headroom) > 0
 }
 
 func (c *immix) releaseHeadroom() (room alloc.Words) {

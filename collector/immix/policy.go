@@ -9,10 +9,9 @@ const rememberedCost = 8
 // policy chooses between young and full collections. It counts words and never
 // reads a clock, so the same program always gets the same collections.
 type policy struct {
-	young    bool // the barrier is on, so a young collection is possible
-	needFull bool
-	live     alloc.Words // at the last full collection
-	old      alloc.Words // that, and the young survivors since
+	young bool        // the barrier is on, so a young collection is possible
+	live  alloc.Words // at the last full collection
+	old   alloc.Words // that, and the young survivors since
 
 	// After a young collection that was not worth it, wait counts the full
 	// ones before the next try. It doubles each time.
@@ -28,12 +27,12 @@ func (p *policy) wantsYoung(capacity alloc.Words, overflowed bool) bool {
 	if overflowed {
 		p.giveUp()
 	}
-	return p.young && !p.needFull && p.old-p.live < (capacity-p.live)/2
+	return p.young && p.old-p.live < (capacity-p.live)/2
 }
 
 func (p *policy) afterYoung(survivors alloc.Words, remembered int) {
 	p.old += survivors
-	if cost := uint64(survivors) + rememberedCost*uint64(remembered); cost < uint64(p.old)/2 {
+	if cost := uint64(survivors) + rememberedCost*uint64(remembered); cost < uint64(p.live)/2 {
 		p.backoff /= 2
 	} else {
 		p.giveUp()
@@ -48,7 +47,7 @@ func (p *policy) giveUp() {
 // afterFull is told the words that live, and how many of them are new.
 func (p *policy) afterFull(live, survivors alloc.Words) {
 	first := p.live == 0
-	p.live, p.old, p.needFull = live, live, false
+	p.live, p.old = live, live
 	if p.wait > 0 {
 		p.wait--
 		return

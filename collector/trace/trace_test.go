@@ -1,0 +1,178 @@
+package trace_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/markcompact"
+	"github.com/gckit-go/gckit/collector/marksweep"
+	"github.com/gckit-go/gckit/collector/semispace"
+	"github.com/gckit-go/gckit/collector/trace"
+	"github.com/gckit-go/gckit/heap"
+)
+
+// census counts the live bytes, and frees nothing.
+type census struct {
+	*alloc.Bump
+	tracer *trace.Tracer
+	marks  alloc.Bitmap
+}
+
+func (c *census) Init(host collector.Host) error {
+	memory := host.Memory()
+	c.Bump = alloc.NewBump(memory, memory.Span(), host.Config().Max)
+	c.tracer, c.marks = trace.New(host, 1), alloc.NewBitmap(memory)
+	return nil
+}
+
+func (c *census) Collect(collector.Request) collector.Report {
+	c.marks.Clear(c.Filled())
+	return c.tracer.Run(trace.Plan{Mark: []alloc.Span{c.Filled()}, Marks: c.marks}).Report("Census")
+}
+
+func (c *census) Usage() []collector.Space { return []collector.Space{collector.Describe("all", c)} }
+
+var (
+	node  = heap.Record("Node", heap.Slots("left", "right"))
+	array = heap.Array("Array")
+)
+
+func Example() {
+	h, _ := heap.New(new(census), heap.MaxSize(heap.MiB))
+	defer h.Close()
+	_ = h.Run(func(m *heap.Mutator) error {
+		m.Keep(m.New(node, m.New(node)))
+		m.New(node)
+		fmt.Println(m.Collect().Marked, "of", h.Stats().Used, "bytes are live")
+		return nil
+	})
+	// Output: 32 of 48 bytes are live
+}
+
+func tree(m *heap.Mutator, n int) heap.Ref {
+	if n == 0 {
+		return heap.Nil
+	}
+	m.Push(tree(m, n/2))
+	right := tree(m, n-1-n/2)
+	return m.New(node, m.Pop(), right)
+}
+
+// shapes build n nodes that are all reachable, and return the root.
+var shapes = []struct {
+	name  string
+	build func(m *heap.Mutator, n int) heap.Ref
+}{
+	{"tree", tree},
+	{"list", func(m *heap.Mutator, n int) (list heap.Ref) {
+		for range n {
+			list = m.New(node, heap.Nil, list)
+		}
+		return list
+	}},
+	{"random", func(m *heap.Mutator, n int) heap.Ref {
+		defer m.Leave(m.Enter())
+		random := rand.New(rand.NewPCG(1, 2))
+		all := m.Keep(m.NewArray(array, n))
+		for i := range n {
+			m.Store(all, i, m.New(node))
+		}
+		order := random.Perm(n)
+		for i, at := range order {
+			m.Store(m.Load(all, at), 0, m.Load(all, order[(i+1)%n]))
+			m.Store(m.Load(all, at), 1, m.Load(all, random.IntN(n)))
+		}
+		return m.Load(all, 0)
+	}},
+}
+
+var engines = []struct {
+	name string
+	new  func() collector.Collector
+}{
+	{"mark", func() collector.Collector { return marksweep.New() }},
+	{"evacuate", semispace.New},
+	{"compact", markcompact.New},
+}
+
+// onEveryShape calls run with each shape kept in a heap of each kind.
+func onEveryShape(tb testing.TB, n int, workers []int, run func(name string, within func(func(*heap.Mutator)))) {
+	for _, engine := range engines {
+		for _, shape := range shapes {
+			for _, w := range workers {
+				run(fmt.Sprintf("%s/%s/%d/workers=%d", engine.name, shape.name, n, w), func(body func(*heap.Mutator)) {
+					h, err := heap.New(engine.new(), heap.MinSize(int64(n)*48), heap.MaxSize(int64(n)*48), heap.Workers(w))
+					if err == nil {
+						defer h.Close()
+						err = h.Run(func(m *heap.Mutator) error {
+							m.Push(shape.build(m, n))
+							body(m)
+							return nil
+						})
+					}
+					if err != nil {
+						tb.Error(err)
+					}
+				})
+			}
+		}
+	}
+}
+
+// fingerprint walks the graph breadth first and hashes its shape.
+func fingerprint(m *heap.Mutator, root heap.Ref) (sum uint64) {
+	numbers := map[uint32]uint64{m.Hash(root): 1}
+	for queue := []heap.Ref{root}; len(queue) > 0; queue = queue[1:] {
+		for i := range 2 {
+			child := m.Load(queue[0], i)
+			if !child.IsNil() && numbers[m.Hash(child)] == 0 {
+				numbers[m.Hash(child)] = uint64(len(numbers) + 1)
+				queue = append(queue, child)
+			}
+			sum = sum*1_000_003 + numbers[m.Hash(child)]
+		}
+	}
+	return sum
+}
+
+// The graphs are large enough for helpers to start and for stacks to overflow.
+func TestWorkersAgree(t *testing.T) {
+	n := 100_000
+	if testing.Short() {
+		n = 20_000
+	}
+	onEveryShape(t, n, []int{1, 4}, func(name string, within func(func(*heap.Mutator))) {
+		t.Run(name, func(t *testing.T) {
+			within(func(m *heap.Mutator) {
+				want := fingerprint(m, m.Peek(0))
+				for range 3 {
+					if used := m.Collect().Used(); used != int64(n)*16 {
+						t.Errorf("%d bytes survived, not %d", used, n*16)
+					}
+				}
+				if got := fingerprint(m, m.Peek(0)); got != want {
+					t.Error("the graph has changed")
+				}
+			})
+		})
+	})
+}
+
+func BenchmarkCollect(b *testing.B) {
+	for _, n := range []int{400_000, 4_000_000} {
+		onEveryShape(b, n, []int{1, 2}, func(name string, within func(func(*heap.Mutator))) {
+			b.Run(name, func(b *testing.B) {
+				within(func(m *heap.Mutator) {
+					m.Collect()
+					for b.Loop() {
+						m.Collect()
+					}
+					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/object")
+				})
+			})
+		})
+	}
+}
