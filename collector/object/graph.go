@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/internal/machine"
 )
 
 // Graph reads and writes the objects in a Memory.
@@ -63,6 +64,18 @@ func (g Graph) Range(e Edge, n int) []Slot { return unsafe.Slice(g.At(e), n) }
 //
 //go:norace
 func (g Graph) Peek(e Edge) Slot { return *(*Slot)(unsafe.Add(g.base, uintptr(e)*4)) }
+
+// PeekRange fills values with the slots from e on. Like Peek, it never tears a
+// slot, provided that there are at most 256: Go copies more a byte at a time.
+func (g Graph) PeekRange(values []Slot, e Edge) {
+	if !machine.RaceDetector {
+		copy(values, g.Range(e, len(values)))
+		return
+	}
+	for i := range values {
+		values[i] = g.Peek(e + Edge(i))
+	}
+}
 
 // Poke writes a slot that another worker may be giving the same value.
 //
@@ -132,12 +145,11 @@ func (g Graph) RawSpan(a alloc.Address) alloc.Span {
 
 // Raw returns the raw words and bytes of the object at a, without padding.
 func (g Graph) Raw(a alloc.Address) []byte {
-	raw := g.RawSpan(a)
-	n := int(raw.Size()) * alloc.WordBytes
 	if h := g.Header(a); h.HasBytes() {
-		n = int(g.extra(a, h))
+		return unsafe.Slice((*byte)(unsafe.Pointer(g.Word(a.Add(h.rawOffset()+1)))), *g.Slot(a, h.Hidden()+1))
 	}
-	return unsafe.Slice((*byte)(unsafe.Pointer(g.Word(raw.Start))), n)
+	raw := g.RawSpan(a)
+	return unsafe.Slice((*byte)(unsafe.Pointer(g.Word(raw.Start))), raw.Size().Bytes())
 }
 
 // ArrayLen returns the length of a byte array or an extended word array.

@@ -11,10 +11,89 @@ import (
 // is spent, and returns what is left of the budget. Going depth first puts a
 // copy next to its children.
 func (w *worker) followNear(budget int) int {
-	for ; w.near.n > 0 && budget > 0; budget-- {
-		w.follow(object.Edge(w.near.pop()))
+	for w.near.n > 0 && budget > 0 {
+		w.ensureStackRoom()
+		if !w.plan.MarkCopies {
+			budget = w.copySimple(budget)
+		}
+		if w.near.n > 0 {
+			w.follow(object.Edge(w.near.pop()))
+			budget--
+		}
 	}
 	return budget
+}
+
+// copySimple is follow for the common case: an edge, which need not be
+// reported, to a small plain object that has moved or has room to. It makes no
+// calls, so its state stays in registers, and stops at any other edge.
+func (w *worker) copySimple(budget int) int {
+	g, top, table := w.graph, w.near.n, w.pages.table
+	for ; top > 0 && budget > 0 && top < packetItems-cellSlots && !w.far.crowded(); budget-- {
+		e := object.Edge(w.near.items[(top-1)%packetItems])
+		a := g.Peek(e).Address()
+		if !w.pages.bounds.Contains(a) || table[page(a)] != evacuate {
+			break
+		}
+		h := object.Header(atomic.LoadUint64(g.Word(a)))
+		to, t, size := h.NewAddress(), w.targetFor(h), h.PlainSize()
+		if !h.Forwarded() {
+			if to = t.Run.Start; !h.Plain() || h&object.Staying != 0 || size > smallCopy || size > t.Run.Size() {
+				break
+			}
+		}
+		if w.reported(e, to) || !h.Forwarded() && !w.swapHeader(a, h, object.ForwardTo(to)) {
+			break
+		}
+		top--
+		g.Poke(e, object.Slot(to))
+		if h.Forwarded() {
+			continue
+		}
+		t.Run.Start = to.Add(size)
+		g.SetHeader(to, w.arrive(t, h, size))
+		g.CopyBody(to, a, size)
+		for e, end := object.EdgeAt(to, 0), object.EdgeAt(to, h.Slots()); e != end; e++ {
+			switch child := g.Peek(e).Address(); {
+			case !w.pages.bounds.Contains(child):
+			case isNear(child, a):
+				w.near.items[top%packetItems] = item(e)
+				top++
+				w.drift += int(int32(child - a))
+			case table[page(child)]&followed != 0:
+				w.far.push(item(e))
+			}
+		}
+	}
+	w.near.n = top
+	return budget
+}
+
+// smallCopy is the largest object that a loop copies faster than a call.
+const smallCopy = 8
+
+// reported says whether the edge at e belongs in the result, if it points to a.
+func (w *worker) reported(e object.Edge, a alloc.Address) bool {
+	return w.pages.table[page(a)]&(survivor|watch) != 0 && w.pages.table[page(e.Word())] != survivor
+}
+
+func (w *worker) targetFor(h object.Header) *target {
+	if h.Age() >= w.threshold {
+		return &w.promote
+	}
+	return &w.to
+}
+
+// arrive counts a copy in t, and returns its header.
+func (w *worker) arrive(t *target, h object.Header, size alloc.Words) object.Header {
+	if t.old {
+		w.result.Promoted += size
+		return h.With(w.plan.PromoteFlags)
+	}
+	h = h.Older()
+	w.result.Copied += size
+	w.result.Ages[h.Age()] += size
+	return h
 }
 
 // follow reaches the object that an edge points to, and updates the edge. An
@@ -25,12 +104,11 @@ func (w *worker) follow(e object.Edge) {
 	if act == skip {
 		return
 	}
-	table := w.pages.table
 	if act != watch {
 		a = w.reach(a, act)
 		w.graph.Poke(e, object.Slot(a))
 	}
-	if table[page(a)]&(survivor|watch) != 0 && table[page(e.Word())] != survivor {
+	if w.reported(e, a) {
 		w.result.Edges = append(w.result.Edges, e)
 	}
 }
@@ -63,10 +141,7 @@ func (w *worker) reach(a alloc.Address, act action) alloc.Address {
 		if !h.Plain() {
 			size = g.SizeWith(a, h)
 		}
-		t := &w.to
-		if h.Age() >= w.plan.Threshold && w.plan.Promote != nil {
-			t = &w.promote
-		}
+		t := w.targetFor(h)
 		if t.Run.Size() < size {
 			if t = w.makeRoom(t, size); t == nil {
 				if w.stay(a, h) {
@@ -83,28 +158,20 @@ func (w *worker) reach(a alloc.Address, act action) alloc.Address {
 		if h&object.Awaited != 0 {
 			h = w.wake(a, h)
 		}
-		promoted := t.old
-		if promoted {
-			h = h.With(w.plan.PromoteFlags)
-			w.result.Promoted += size
-		} else {
-			h = h.Older()
-			w.result.Copied += size
-			w.result.Ages[h.Age()] += size
-		}
+		h = w.arrive(t, h, size)
 		if w.plan.MarkCopies {
 			h = h.With(w.plan.MarkFlags)
 			w.setMarks(alloc.Span{Start: to, End: to.Add(size)})
 		}
 		g.SetHeader(to, h)
-		if size <= 8 {
+		if size <= smallCopy {
 			g.CopyBody(to, a, size)
 		} else {
 			g.Copy(to+1, a+1, size-1)
 		}
 		n := h.Slots()
 		if !h.Plain() || n > inlineSlots {
-			n = w.strongSlots(to, h, promoted)
+			n = w.strongSlots(to, h, t.old)
 		}
 		w.pushEdges(to, a, n)
 		return to

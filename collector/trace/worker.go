@@ -35,6 +35,7 @@ type worker struct {
 	shared bool
 
 	to, promote target
+	threshold   int // the age that promotes
 	result      Result
 	found       found
 	stayed      []alloc.Address
@@ -55,6 +56,9 @@ func (w *worker) reset() {
 	w.found.reset()
 	w.result = Result{Edges: w.result.Edges[:0]}
 	w.to, w.promote = newTarget(w.plan.To, false), newTarget(w.plan.Promote, true)
+	if w.threshold = w.plan.Threshold; w.plan.Promote == nil {
+		w.threshold = object.MaxAge + 1
+	}
 	w.cluster, w.liveAtTouch, w.drift = 0, 0, 0
 	w.shared = w.plan.Concurrent
 }
@@ -126,14 +130,25 @@ func (w *worker) touch(items []item) {
 	}
 	w.drift /= 2
 	g, bounds, touched := w.graph, w.pages.bounds, w.touched
-	for _, it := range items {
-		a := alloc.Address(it)
-		if w.moving {
-			a = g.Peek(object.Edge(it)).Address()
+	if w.moving {
+		// The slots may miss the cache too, so they get a pass of their own.
+		var targets [batch]item
+		for i, it := range items {
+			targets[i%batch] = item(g.Peek(object.Edge(it)))
 		}
-		for lines := w.cluster/line + 1; lines > 0 && bounds.Contains(a); lines-- {
-			touched ^= g.Header(a)
-			a += step
+		items = targets[:len(items)]
+	}
+	if w.cluster < line {
+		for _, it := range items {
+			if a := alloc.Address(it); bounds.Contains(a) {
+				touched ^= g.Header(a)
+			}
+		}
+	} else {
+		for _, it := range items {
+			for a, lines := alloc.Address(it), w.cluster/line+1; lines > 0 && bounds.Contains(a); a, lines = a+step, lines-1 {
+				touched ^= g.Header(a)
+			}
 		}
 	}
 	w.touched = touched

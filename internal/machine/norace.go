@@ -2,4 +2,5 @@
 
 package machine
 
-const raceDetector = false
+// RaceDetector says whether this is a race build.
+const RaceDetector = false

@@ -2,4 +2,5 @@
 
 package machine
 
-const raceDetector = true
+// RaceDetector says whether this is a race build.
+const RaceDetector = true

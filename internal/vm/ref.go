@@ -114,15 +114,11 @@ func (m *Mutator) CopySlots(to alloc.Address, i int, from alloc.Address, j, n in
 		if backwards {
 			at = n - done - len(values)
 		}
-		for k := range values {
-			values[k] = g.Peek(object.EdgeAt(from, j+at+k))
-		}
+		g.PeekRange(values, object.EdgeAt(from, j+at))
 		if g.Header(to).Has(m.Mask) {
 			t.barrier.WriteRange(to, i+at, values)
 		}
-		for k, value := range values {
-			*g.Slot(to, i+at+k) = value
-		}
+		copy(g.Range(object.EdgeAt(to, i+at), len(values)), values)
 	}
 }
 
