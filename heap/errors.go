@@ -34,6 +34,8 @@ var (
 	ErrStalled = vm.ErrStalled
 	// ErrNotOwner says that a mutator used a monitor that it does not hold.
 	ErrNotOwner = vm.ErrNotOwner
+	// ErrCallbackFailed says that a finalizer, cleaner or release function failed.
+	ErrCallbackFailed = vm.ErrCallbackFailed
 	// ErrClosed says that the heap has been closed.
 	ErrClosed = vm.ErrClosed
 	// ErrCollectorInUse says that one collector was given to two heaps.
@@ -64,4 +66,6 @@ const (
 	AreaMetaspace  = vm.AreaMetaspace  // see MetaspaceLimit
 	AreaRoots      = vm.AreaRoots      // see RootLimit
 	AreaWeakTables = vm.AreaWeakTables // see WeakTableLimit
+	AreaOutside    = vm.AreaOutside    // see OutsideLimit
+	AreaBuffers    = vm.AreaBuffers    // see BufferLimit
 )

@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -70,8 +71,21 @@ func WeakTableLimit(bytes int64) Option {
 	return bounded("WeakTableLimit", bytes, 1, 1<<62, func(c *vm.Config) { c.WeakLimit = bytes })
 }
 
+// OutsideLimit bounds the memory that Go values declare; see [GoType.New]. The
+// default is MaxSize.
+func OutsideLimit(bytes int64) Option {
+	return bounded("OutsideLimit", bytes, 1, 1<<62, func(c *vm.Config) { c.OutsideLimit = bytes })
+}
+
+// BufferLimit bounds the bytes of fixed-address buffers, which HotSpot calls
+// direct memory; see [Mutator.NewBuffer]. The default is MaxSize.
+func BufferLimit(bytes int64) Option {
+	return bounded("BufferLimit", bytes, 1, 1<<62, func(c *vm.Config) { c.BufferLimit = bytes })
+}
+
 // StallTimeout is how long a pause waits for mutators to stop before it gives
-// up with [ErrStalled]. The default is 10 seconds.
+// up with [ErrStalled], and how long an allocation that is short of memory
+// waits for one callback. The default is 10 seconds.
 func StallTimeout(d time.Duration) Option {
 	return bounded("StallTimeout", d, time.Millisecond, 1<<62, func(c *vm.Config) { c.StallTimeout = d })
 }
@@ -137,6 +151,7 @@ func configure(options []Option) (vm.Config, error) {
 	if c.MetaspaceThreshold == 0 {
 		c.MetaspaceThreshold = 21 * MiB
 	}
+	c.OutsideLimit, c.BufferLimit = cmp.Or(c.OutsideLimit, c.Max.Bytes()), cmp.Or(c.BufferLimit, c.Max.Bytes())
 	if c.WeakLimit == 0 {
 		c.WeakLimit = 4 * c.Max.Bytes()
 	}

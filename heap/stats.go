@@ -28,6 +28,11 @@ type Stats struct {
 	Fragmentation float64
 	// RootBytes and WeakBytes count toward [RootLimit] and [WeakTableLimit].
 	RootBytes, WeakBytes int64
+	// OutsideBytes and BufferBytes count toward [OutsideLimit] and [BufferLimit].
+	OutsideBytes, BufferBytes int64
+	// Backlog is how many callbacks are due or running, and FailedCallbacks how
+	// many have failed. See [Heap.AwaitCallbacks].
+	Backlog, FailedCallbacks int
 	// Mutators is how many calls of Run are in progress.
 	Mutators int
 	// Spaces is the collector's account, in which mutators' buffers count as used.

@@ -8,6 +8,10 @@
 //   - A phantom reference never gives its target back. It tells a [Queue] that
 //     the target is gone for good.
 //
+// An [Ephemeron] keeps a value for as long as its key lives, and a [WeakMap] is
+// a table of them. A [SoftCache] finds softly held objects by Go keys.
+// [AddCleaner] and [AddFinalizer] run Go code when an object dies.
+//
 // A reference is an object in the heap, so it must be kept like any other. One
 // that is itself unreachable is never enqueued.
 //
@@ -32,7 +36,11 @@ var (
 )
 
 func referenceType(name string, kind object.Kind) *vm.Type {
-	t := &vm.Type{Name: name, Tail: vm.SlotTail, Kind: kind, Sealed: true}
+	return sealed(&vm.Type{Name: name, Tail: vm.SlotTail, Kind: kind})
+}
+
+func sealed(t *vm.Type) *vm.Type {
+	t.Sealed = true
 	t.Register()
 	return t
 }
@@ -91,6 +99,9 @@ func create(v *vm.Mutator, t *vm.Type, target heap.Ref, q *Queue, options []Opti
 			q = option.queue
 		}
 	}
+	if slots[0] == slots[2] && slots[0] != object.Nil {
+		panic(vm.Failf(heap.ErrBadOption, "the payload is the target, which would then never die; give it what is needed to tidy up instead"))
+	}
 	shape := object.Shape{Header: t.Header + object.Header(visible)}
 	if q != nil {
 		shape.Extra = uint32(q.check(v).ID)
@@ -109,9 +120,7 @@ func Get(m *heap.Mutator, reference heap.Ref) heap.Ref {
 	case object.Soft:
 		touch(v, a)
 	}
-	target := *v.Graph.Hidden(a)
-	v.KeepAlive(target)
-	return fresh(v, target)
+	return revive(v, *v.Graph.Hidden(a))
 }
 
 // RefersTo reports whether a reference of any kind has this target, or, given

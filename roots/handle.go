@@ -1,4 +1,11 @@
 // Package roots lets Go code hold heap objects beyond a frame or a Run.
+//
+//   - A [Handle] holds one value, a [Slice] a list, and a [Map] values by Go key.
+//   - A [Static] is a global variable with a value in each heap.
+//   - A [Stack] holds the frames of a coroutine.
+//   - A [Scope] releases roots together.
+//
+// Roots live in Go memory, which [heap.RootLimit] bounds. Nothing here collects.
 package roots
 
 import (
@@ -16,11 +23,11 @@ type Handle struct {
 }
 
 // NewHandle returns a handle that holds r.
-func NewHandle(m *heap.Mutator, r heap.Ref) *Handle {
+func NewHandle(m *heap.Mutator, r heap.Ref, options ...Option) *Handle {
 	v := access.Mutator(m)
 	h := &Handle{slot: [1]object.Slot{v.Slot(access.Ref(r))}}
 	h.block.Slots = h.slot[:]
-	v.Hold(&h.block)
+	hold(v, &h.block, h, options)
 	return h
 }
 
@@ -43,6 +50,8 @@ func (h *Handle) Release() {
 		h.block.Release()
 	}
 }
+
+func (h *Handle) released() bool { return h.block.Released() }
 
 func (h *Handle) check(m *heap.Mutator) *vm.Mutator {
 	if h == nil {

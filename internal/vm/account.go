@@ -6,11 +6,20 @@ import (
 	"github.com/gckit-go/gckit/collector"
 )
 
+// OutsideMemory is the cause of the collections that Reserve starts.
+const OutsideMemory collector.Cause = "Outside Memory"
+
+// leastGrowth is how far an account grows, at least, before that alone causes
+// a collection.
+const leastGrowth = 64 << 20
+
 // Account limits memory that a heap's program uses outside the heap.
 type Account struct {
 	Area  Area
 	Limit int64
 	used  atomic.Int64
+	// low is about the least that has been used since Reserve last collected.
+	low atomic.Int64
 }
 
 // Used returns the bytes charged.
@@ -44,14 +53,40 @@ func (a *Account) Charge(n int64) {
 func (a *Account) ChargeOrCollect(m *Mutator, n int64, cause collector.Cause) {
 	m.Safepoint()
 	for _, lastResort := range []bool{false, true} {
-		if a.TryCharge(n) {
+		if n > a.Limit {
+			break
+		}
+		if a.chargeOrAwait(m, n) {
 			return
 		}
-		if n <= a.Limit {
-			m.Collect(collector.Request{Cause: cause, Full: true, LastResort: lastResort})
-		}
+		m.Collect(collector.Request{Cause: cause, Full: true, LastResort: lastResort})
 	}
-	a.Charge(n)
+	if n > a.Limit || !a.chargeOrAwait(m, n) {
+		a.Charge(n)
+	}
+}
+
+// chargeOrAwait is TryCharge that waits for the refunds of callbacks.
+func (a *Account) chargeOrAwait(m *Mutator, n int64) bool {
+	h := m.thread.heap
+	return a.TryCharge(n) ||
+		m.awaitBacklog(&h.cleanups) && a.TryCharge(n) ||
+		m.awaitBacklog(&h.finalizers) && a.TryCharge(n)
+}
+
+// Reserve is ChargeOrCollect that also collects well below a high limit: once
+// the account has doubled, and has grown by enough to pay for tracing the heap.
+func (a *Account) Reserve(m *Mutator, n int64) {
+	h, used := m.Heap(), a.Used()
+	if used < a.low.Load() {
+		a.low.Store(used)
+	}
+	// No pause can change h.last while m is running.
+	if low := a.low.Load(); used-low > leastGrowth && used-low > max(low, h.Config.Min.Bytes(), h.last.Used()) {
+		a.low.Store(used)
+		m.Collect(collector.Request{Cause: OutsideMemory, Full: true})
+	}
+	a.ChargeOrCollect(m, n, OutsideMemory)
 }
 
 // Refund takes n bytes off.

@@ -15,6 +15,10 @@ const (
 	// hugeAfter is how much a heap allocates before it takes huge pages.
 	hugeAfter = 2 << 20 / alloc.WordBytes
 
+	// finalizerWaits is how often one allocation waits for finalizers, which
+	// may be making more of themselves.
+	finalizerWaits = 4
+
 	smallObject  = 16
 	mediumObject = 128
 )
@@ -190,9 +194,19 @@ func (m *Mutator) refill(r alloc.Request) {
 		}
 		return true
 	}()
-	if !granted {
+	// Objects that await their finalizers are freed by the collection after.
+	for tries := 0; !granted; tries++ {
 		now := h.now()
-		m.Inspect(func() error { return h.climb(now, r, m.thread.grant) })
+		m.Inspect(func() error {
+			err := h.climb(now, r, m.thread.grant)
+			if granted = err == nil; tries < finalizerWaits && m.thread.worthAwaiting(&h.finalizers) {
+				return nil
+			}
+			return err
+		})
+		if !granted {
+			m.awaitBacklog(&h.finalizers)
+		}
 	}
 }
 

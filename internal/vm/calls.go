@@ -65,7 +65,7 @@ func (m *Mutator) EnterCall(name string, native bool) (Frame, int) {
 	open := openCalls(*calls, m.Kept)
 	if c := m.thread.coroutine; c != nil && len(open) == cap(open) {
 		const callBytes = 48
-		c.charge(int64(len(open)+1) * callBytes)
+		c.Charge(int64(len(open)+1) * callBytes)
 	}
 	*calls = append(open, Call{frame, StackFrame{Name: name, Native: native}})
 	return frame, len(open)

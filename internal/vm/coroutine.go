@@ -6,6 +6,8 @@ import "sync/atomic"
 // a block of roots, which young collections skip once it holds only old objects.
 type Coroutine struct {
 	Block
+	// Owner is the public value that stands for the stack.
+	Owner any
 	floor int
 	calls []Call
 	inUse atomic.Bool
@@ -48,15 +50,5 @@ func (m *Mutator) switchTo(c *Coroutine) {
 	} else {
 		m.Stack = Stack{c.Slots, c.floor, c.Kept}
 		c.Slots, c.Kept = nil, nil
-	}
-}
-
-// charge counts a stack's growth against the limit on roots.
-func (c *Coroutine) charge(bytes int64) {
-	c.heap.mu.Lock()
-	defer c.heap.mu.Unlock()
-	if c.state.Load() != released {
-		c.heap.RootBytes.Charge(bytes)
-		c.bytes += bytes
 	}
 }

@@ -21,6 +21,7 @@ var (
 	ErrInactive       = errors.New("inactive mutator")
 	ErrStalled        = errors.New("a mutator did not stop")
 	ErrNotOwner       = errors.New("monitor is not held")
+	ErrCallbackFailed = errors.New("callback failed")
 	ErrClosed         = errors.New("heap is closed")
 	ErrCollectorInUse = errors.New("collector in use")
 	ErrBadOption      = errors.New("bad option")
@@ -62,6 +63,8 @@ const (
 	AreaMetaspace  Area = "metaspace"
 	AreaRoots      Area = "roots"
 	AreaWeakTables Area = "weak tables"
+	AreaOutside    Area = "outside memory"
+	AreaBuffers    Area = "direct buffer memory"
 )
 
 // OutOfMemoryError says which memory ran out. Sizes are in bytes.

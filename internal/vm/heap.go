@@ -26,6 +26,8 @@ type Config struct {
 	StackLimit   int // entries on one stack
 	RootLimit    int64
 	WeakLimit    int64
+	OutsideLimit int64
+	BufferLimit  int64
 	StallTimeout time.Duration
 	Clock        func() time.Time
 	SoftPerMiB   time.Duration
@@ -55,6 +57,8 @@ type Heap struct {
 
 	// RootBytes and WeakBytes limit the Go memory behind roots and weak tables.
 	RootBytes, WeakBytes Account
+	// OutsideBytes and BufferBytes limit what Go values and buffers own.
+	OutsideBytes, BufferBytes Account
 
 	generational collector.Generational
 	barriers     collector.Barriers
@@ -87,6 +91,7 @@ type Heap struct {
 	hugePages  bool
 	driving    bool // a goroutine is stepping the collector
 	history
+	callbacks
 }
 
 // claimed holds the collectors that have been given to a heap, weakly.
@@ -116,6 +121,8 @@ func (h *Heap) Init(c collector.Collector, config Config) (err error) {
 	h.changed.L = &h.mu
 	h.RootBytes.Area, h.RootBytes.Limit = AreaRoots, config.RootLimit
 	h.WeakBytes.Area, h.WeakBytes.Limit = AreaWeakTables, config.WeakLimit
+	h.OutsideBytes.Area, h.OutsideBytes.Limit = AreaOutside, config.OutsideLimit
+	h.BufferBytes.Area, h.BufferBytes.Limit = AreaBuffers, config.BufferLimit
 	h.generational, _ = c.(collector.Generational)
 	h.barriers, _ = c.(collector.Barriers)
 	h.concurrent, _ = c.(collector.Concurrent)

@@ -38,6 +38,8 @@ type Stats struct {
 	ConcurrentTime               time.Duration
 	Fragmentation                float64
 	RootBytes, WeakBytes         int64
+	OutsideBytes, BufferBytes    int64
+	Backlog, FailedCallbacks     int
 	Mutators                     int
 	Spaces                       []collector.Space
 	Last                         collector.Event
@@ -83,6 +85,8 @@ func (h *Heap) Stats() Stats {
 		Collections: h.pauses, FullCollections: h.fullCollections,
 		PauseTotal: h.pauseTotal, PauseMax: h.pauseMax, ConcurrentTime: h.concurrentTime,
 		RootBytes: h.RootBytes.Used(), WeakBytes: h.WeakBytes.Used(),
+		OutsideBytes: h.OutsideBytes.Used(), BufferBytes: h.BufferBytes.Used(),
+		Backlog: h.cleanups.backlog() + h.finalizers.backlog(), FailedCallbacks: h.failedCallbacks,
 		Mutators: len(h.threads) - len(h.idle),
 		Last:     h.last,
 	}

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"fmt"
 	"iter"
 	"sync/atomic"
 
@@ -20,6 +21,16 @@ const (
 	RootInternal
 	RootMonitor
 )
+
+var rootKindNames = [...]string{"native handle", "stack", "static", "constant pool", "VM-internal", "monitor"}
+
+// String returns the kind in words.
+func (k RootKind) String() string {
+	if int(k) >= len(rootKindNames) {
+		return fmt.Sprintf("RootKind(%d)", k)
+	}
+	return rootKindNames[k]
+}
 
 // RootSet is some roots of one kind.
 type RootSet struct {
@@ -88,8 +99,8 @@ type Block struct {
 	RootSet
 	heap  *Heap
 	state atomic.Uint32
-	index int32 // in the list that state names
-	bytes int64 // charged to the heap
+	index int32        // in the list that state names
+	bytes atomic.Int64 // charged to the heap
 }
 
 // The states of a block.
@@ -107,11 +118,23 @@ func (m *Mutator) Hold(b *Block) {
 	h := m.Heap()
 	bytes := blockBytes + 4*int64(len(b.Slots))
 	h.RootBytes.Charge(bytes)
-	b.heap, b.bytes = h, bytes
+	b.heap = h
+	b.bytes.Store(bytes)
 	h.mu.Lock()
 	h.roots.add(b, recent)
 	h.mu.Unlock()
 }
+
+// Charge counts more bytes, or fewer, toward the limit on roots until b is released.
+func (b *Block) Charge(bytes int64) {
+	b.heap.RootBytes.Charge(bytes)
+	if b.bytes.Add(bytes); b.Released() {
+		b.heap.RootBytes.Refund(b.bytes.Swap(0))
+	}
+}
+
+// Released reports whether b is not a root.
+func (b *Block) Released() bool { return b.state.Load() == released }
 
 // Check fails unless m may use b. What names the block's owner, for the error.
 func (b *Block) Check(m *Mutator, what string) {
@@ -156,7 +179,7 @@ func (b *Block) release() {
 	if b.state.Load() != released {
 		b.heap.roots.remove(b)
 		b.state.Store(released)
-		b.heap.RootBytes.Refund(b.bytes)
+		b.heap.RootBytes.Refund(b.bytes.Swap(0))
 	}
 }
 

@@ -72,7 +72,7 @@ func grow[T any](m *Mutator, entries []T, entryBytes int64) []T {
 		panic(m.stackOverflow())
 	}
 	if c := m.thread.coroutine; c != nil {
-		c.charge(int64(size-len(entries)) * entryBytes)
+		c.Charge(int64(size-len(entries)) * entryBytes)
 	}
 	return append(make([]T, 0, size), entries...)
 }

@@ -203,3 +203,13 @@ func (s *weakSegment[V]) extendIndex() {
 func (s *weakSegment[V]) home(a alloc.Address) int {
 	return int(uint64(uint32(a)*0x9E3779B1) * uint64(len(s.index)) >> 32)
 }
+
+// KnownHash returns the identity hash of the object at a, if it has been given one.
+func (h *Heap) KnownHash(a alloc.Address) (uint32, bool) {
+	h.hashes.Lock()
+	defer h.hashes.Unlock()
+	if hash := h.hashes.Find(a); hash != nil {
+		return *hash, true
+	}
+	return 0, false
+}

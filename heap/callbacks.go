@@ -1,0 +1,17 @@
+package heap
+
+import "context"
+
+// AwaitCallbacks waits until the callbacks that are due have run, or ctx is
+// done. It does not collect, and works after Close. Inside Run, call it in
+// [Mutator.Blocking]; a callback must not call it.
+//
+// Callbacks are finalizers, cleaners and the release functions of Go values.
+// They run after the pause that found their object dead, in order: finalizers
+// on one goroutine and the rest on another. One that blocks holds up those
+// behind it, which [Stats] shows as Backlog, but never a collection.
+//
+// One that panics or returns an error is counted in Stats, and the rest go on.
+// AwaitCallbacks returns the first such failure since it last returned one, as
+// an [ErrCallbackFailed].
+func (h *Heap) AwaitCallbacks(ctx context.Context) error { return h.vm.AwaitCallbacks(ctx) }

@@ -1,0 +1,33 @@
+package heap
+
+import "github.com/gckit-go/gckit/internal/vm"
+
+var int64Type = Record("Int64", Words("value"))
+
+// NewInt64 returns n as [Int] does if it fits, and otherwise in a new object.
+// It may collect, and makes plain Refs stale even for a small n, so that a
+// missing root shows before the numbers get big.
+func (m *Mutator) NewInt64(n int64) Ref {
+	if n >= MinInt && n <= MaxInt {
+		m.vm.Safepoint()
+		return Int(int(n))
+	}
+	r := m.New(int64Type)
+	m.SetWord(r, 0, uint64(n))
+	return r
+}
+
+// IsInt64 reports whether r is an integer, small or boxed.
+func (m *Mutator) IsInt64(r Ref) bool { return m.Is(r, int64Type) || r.IsInt() }
+
+// Int64 returns the value of an integer, small or boxed. It fails with
+// [ErrWrongType] if r is neither.
+func (m *Mutator) Int64(r Ref) int64 {
+	switch {
+	case m.Is(r, int64Type):
+		return int64(m.Word(r, 0))
+	case r.IsInt():
+		return int64(r.Int())
+	}
+	panic(vm.Failf(ErrWrongType, "%v is not an integer; test IsInt64 first", r))
+}

@@ -1,0 +1,96 @@
+package vm
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// listChunk is how many slots of a list share a block, and so how many a young
+// collection visits for one that was written.
+const listChunk = 128
+
+// RootList is a growable list of roots. Its own Block holds none: it stands
+// for the list's heap, kind, name and charges. Callers check it, and indexes.
+type RootList struct {
+	Block
+	growing sync.Mutex // keeps Release, on any goroutine, from missing a chunk
+	chunks  []*rootChunk
+	length  int
+}
+
+type rootChunk struct {
+	Block
+	slots [listChunk]object.Slot
+}
+
+// Len returns the number of slots.
+func (l *RootList) Len() int { return l.length }
+
+// At returns slot i.
+func (l *RootList) At(i int) object.Slot { return l.chunks[uint(i)/listChunk].slots[uint(i)%listChunk] }
+
+// Set stores value in slot i.
+func (l *RootList) Set(i int, value object.Slot) {
+	l.chunks[uint(i)/listChunk].Set(int(uint(i)%listChunk), value)
+}
+
+// Append adds a slot. It never collects.
+func (l *RootList) Append(m *Mutator, value object.Slot) {
+	if l.length == len(l.chunks)*listChunk {
+		l.grow(m)
+	}
+	l.Set(l.length, value)
+	l.length++
+}
+
+func (l *RootList) grow(m *Mutator) {
+	l.growing.Lock()
+	defer l.growing.Unlock()
+	l.Check(m, "container")
+	c := new(rootChunk)
+	c.RootSet = RootSet{Slots: c.slots[:], Kind: l.Kind, Name: l.Name}
+	m.Hold(&c.Block)
+	l.chunks = append(l.chunks, c)
+}
+
+// Truncate drops the slots from n on. It keeps a chunk in hand, so that going
+// to and fro over a boundary is cheap.
+func (l *RootList) Truncate(n int) {
+	for ; l.length > n; l.length-- {
+		l.Set(l.length-1, object.Nil)
+	}
+	if keep := n/listChunk + 2; keep < len(l.chunks) {
+		l.growing.Lock()
+		defer l.growing.Unlock()
+		l.releaseChunks(keep)
+		clear(l.chunks[keep:])
+		l.chunks = l.chunks[:keep]
+	}
+}
+
+// Release stops the list being a root. Any goroutine may call it.
+func (l *RootList) Release() {
+	l.growing.Lock()
+	defer l.growing.Unlock()
+	l.Block.Release()
+	l.releaseChunks(0)
+}
+
+func (l *RootList) releaseChunks(from int) {
+	for _, c := range l.chunks[from:] {
+		c.Release()
+	}
+}
+
+// EntryBytes returns about what an entry with this key costs in a Go map of
+// roots. It counts the text of a string, but does not follow other pointers.
+func EntryBytes[K comparable](key K) int64 {
+	const overhead = 16
+	bytes := 2*int64(reflect.TypeFor[K]().Size()) + overhead
+	if v := reflect.ValueOf(key); v.Kind() == reflect.String {
+		bytes += int64(v.Len())
+	}
+	return bytes
+}

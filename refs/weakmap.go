@@ -1,0 +1,178 @@
+package refs
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// A map's table is open-addressed. Each place holds Nil, a tombstone or an
+// entry: an ephemeron whose one slot is its key's hash. An entry that a
+// collection has cleared counts as a tombstone.
+//
+// Programs can reach all this with Store, so it is read with checked calls,
+// and no search goes round more than once.
+var (
+	weakMapType = sealed(&vm.Type{Name: "WeakMap", Slots: []string{"table", "taken"}})
+	tableType   = heap.Array("WeakMapTable")
+	tombstone   = heap.Int(0)
+)
+
+const (
+	tableSlot = iota
+	takenSlot // how many places are not Nil
+)
+
+// WeakMap gives methods to a Ref from [NewWeakMap], as in WeakMap(r).Get(m, key).
+//
+// It maps objects, by identity, to values. An entry lasts only as long as
+// something else holds its key, even if its value leads back to the key. The
+// map is itself an object in the heap. Like a Go map, it needs a lock if one
+// mutator changes it while another uses it.
+type WeakMap heap.Ref
+
+// NewWeakMap returns an empty map. It may collect.
+func NewWeakMap(m *heap.Mutator) heap.Ref {
+	v := access.Mutator(m)
+	table := m.NewArray(tableType, tableSize(0))
+	slots := [...]object.Slot{v.Slot(access.Ref(table)), v.Slot(access.Ref(heap.Int(0)))}
+	return fresh(v, object.Slot(v.Create(weakMapType.Shape(0), slots[:])))
+}
+
+// tableSize returns a power of two that n entries fill by less than half.
+func tableSize(n int) int { return max(2<<bits.Len(uint(n)), 8) }
+
+// Get returns a key's value, and whether it has one. It never collects.
+func (w WeakMap) Get(m *heap.Mutator, key heap.Ref) (heap.Ref, bool) {
+	table := w.table(m)
+	if i := find(m, table, key); i >= 0 {
+		return Ephemeron(m.Load(table, i)).Value(m), true
+	}
+	return heap.Nil, false
+}
+
+// Set gives a key, which is an object, a value. It may collect, and protects
+// the map and its arguments if it does.
+func (w WeakMap) Set(m *heap.Mutator, key, value heap.Ref) {
+	v, table := access.Mutator(m), w.table(m)
+	if i := find(m, table, key); i >= 0 {
+		Ephemeron(m.Load(table, i)).SetValue(m, value)
+		m.Safepoint()
+		return
+	}
+	defer m.Leave(m.Enter())
+	self := m.Keep(heap.Ref(w))
+	hash := heap.Int(int(m.Hash(key) & heap.MaxInt))
+	slots := [...]object.Slot{v.Slot(access.Ref(hash)), object.Nil, v.Slot(access.Ref(key)), v.Slot(access.Ref(value))}
+	entry := m.Keep(fresh(v, object.Slot(v.Create(ephemeronType.Shape(1), slots[:]))))
+	WeakMap(self).makeRoom(m)
+	if place(m, WeakMap(self).table(m), entry) {
+		m.Store(self, takenSlot, heap.Int(m.Load(self, takenSlot).Int()+1))
+	}
+}
+
+// Delete removes a key's entry, if it has one. It never collects.
+func (w WeakMap) Delete(m *heap.Mutator, key heap.Ref) {
+	table := w.table(m)
+	if i := find(m, table, key); i >= 0 {
+		m.Store(table, i, tombstone)
+	}
+}
+
+// Len counts the entries, in time that grows with the table. It never collects.
+func (w WeakMap) Len(m *heap.Mutator) (n int) {
+	table := w.table(m)
+	for i := range m.Len(table) {
+		if keyOf(m, m.Load(table, i)) != object.Nil {
+			n++
+		}
+	}
+	return n
+}
+
+// All yields each key and value, as plain Refs, in no fixed order. The loop may
+// collect and delete entries. It keeps one Ref in the current frame.
+func (w WeakMap) All(m *heap.Mutator) iter.Seq2[heap.Ref, heap.Ref] {
+	return func(yield func(key, value heap.Ref) bool) {
+		table := m.Keep(w.table(m))
+		for i := range m.Len(table) {
+			entry := m.Load(table, i)
+			if keyOf(m, entry) != object.Nil && !yield(Ephemeron(entry).Key(m), Ephemeron(entry).Value(m)) {
+				return
+			}
+		}
+	}
+}
+
+func (w WeakMap) table(m *heap.Mutator) heap.Ref {
+	if t := m.TypeOf(heap.Ref(w)); access.Type(t) != weakMapType {
+		panic(vm.Failf(heap.ErrWrongType, "a %q is not a weak map; make one with NewWeakMap", t))
+	}
+	return m.Load(heap.Ref(w), tableSlot)
+}
+
+// makeRoom moves the live entries of a kept map to a new table, larger or
+// smaller, once three quarters of the places are taken. It may collect.
+func (w WeakMap) makeRoom(m *heap.Mutator) {
+	if m.Load(heap.Ref(w), takenSlot).Int() < m.Len(w.table(m))/4*3 {
+		return
+	}
+	table, taken := m.NewArray(tableType, tableSize(w.Len(m))), 0
+	old := w.table(m)
+	for i := range m.Len(old) {
+		if entry := m.Load(old, i); keyOf(m, entry) != object.Nil {
+			place(m, table, entry)
+			taken++
+		}
+	}
+	m.Store(heap.Ref(w), tableSlot, table)
+	m.Store(heap.Ref(w), takenSlot, heap.Int(taken))
+}
+
+// keyOf returns the key at a place, or Nil if that has no live entry. The key
+// is only for comparing, as it is not revived.
+func keyOf(m *heap.Mutator, entry heap.Ref) object.Slot {
+	if !entry.IsObject() {
+		return object.Nil
+	}
+	v, a := Ephemeron(entry).open(m)
+	return *v.Graph.Hidden(a)
+}
+
+// find returns the place of a key's entry, or -1.
+func find(m *heap.Mutator, table, key heap.Ref) int {
+	v := access.Mutator(m)
+	a := v.Object(access.Ref(key))
+	hash, ok := v.Heap().KnownHash(a)
+	if !ok {
+		return -1
+	}
+	for step, size := 0, m.Len(table); step < size; step++ {
+		i := (int(hash&heap.MaxInt) + step) & (size - 1)
+		entry := m.Load(table, i)
+		if entry.IsNil() {
+			break
+		}
+		if keyOf(m, entry) == object.Slot(a) {
+			return i
+		}
+	}
+	return -1
+}
+
+// place stores an entry, and reports whether its place had been Nil.
+func place(m *heap.Mutator, table, entry heap.Ref) bool {
+	hash := m.Load(entry, 0).Int()
+	for step, size := 0, m.Len(table); step < size; step++ {
+		i := (hash + step) & (size - 1)
+		if old := m.Load(table, i); keyOf(m, old) == object.Nil {
+			m.Store(table, i, entry)
+			return old.IsNil()
+		}
+	}
+	panic(vm.Failf(heap.ErrWrongType, "this weak map has been overwritten; change it only through its methods, one mutator at a time"))
+}
