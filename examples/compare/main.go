@@ -1,0 +1,45 @@
+// Compare runs workloads on every built-in collector and prints how each did.
+//
+//	go run ./examples/compare
+//	go run ./examples/compare -workload splay -multiples 1.5,2,4 -runs 5
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"time"
+
+	"github.com/gckit-go/gckit/heap/compare"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "compare:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out, log io.Writer) error {
+	s, err := parseFlags(args, log)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	s.plan.Progress = func(step string) { fmt.Fprintf(log, "%5.1fs  %s\n", time.Since(start).Seconds(), step) }
+	results, err := s.plan.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return s.write(out, results)
+}
+
+// writer is one of the formats for standard output.
+type writer func(io.Writer, []compare.Result) error

@@ -1,0 +1,2 @@
+// Package replay counts the objects that a program leaves reachable.
+package replay
