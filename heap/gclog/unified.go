@@ -1,0 +1,134 @@
+package gclog
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/describe"
+)
+
+// unified writes the lines of OpenJDK 17.
+type unified struct {
+	*format
+	heap   *heap.Heap
+	family describe.Family
+	out    io.Writer
+	file   io.Closer // nil if out is the caller's
+}
+
+func startUnified(h *heap.Heap, f *format, out io.Writer, file io.Closer) (*Log, error) {
+	v := access.Heap(h)
+	f.origin = v.Created
+	u := &unified{format: f, heap: h, family: describe.FamilyOf(v), out: out, file: file}
+	now := time.Since(u.origin)
+	u.printf(now, info, "gc", "Using %s", u.family.Name)
+	u.printf(now, info, "gc,init", "CPUs: %d total, %d available", runtime.NumCPU(), runtime.GOMAXPROCS(0))
+	u.printf(now, info, "gc,init", "Compressed Oops: Enabled (32-bit)")
+	u.printf(now, info, "gc,init", "Heap Min Capacity: %s", exactSize(v.Config.Min.Bytes()))
+	u.printf(now, info, "gc,init", "Heap Initial Capacity: %s", exactSize(v.Config.Min.Bytes()))
+	u.printf(now, info, "gc,init", "Heap Max Capacity: %s", exactSize(v.Config.Max.Bytes()))
+	if v.Config.Workers > 1 {
+		u.printf(now, info, "gc,init", "Parallel Workers: %d", v.Config.Workers)
+	}
+	if err := u.flush(); err != nil {
+		return nil, errors.Join(fmt.Errorf("writing the GC log: %w", err), u.closeFile())
+	}
+	return start(h, u), nil
+}
+
+func exactSize(bytes int64) string {
+	if bytes%heap.MiB == 0 {
+		return fmt.Sprintf("%dM", bytes/heap.MiB)
+	}
+	return fmt.Sprintf("%dK", bytes/heap.KiB)
+}
+
+func (u *unified) write(events []heap.Event, dropped int) error {
+	for _, e := range events {
+		u.pause(e)
+	}
+	if last := events[len(events)-1]; dropped > 0 {
+		u.printf(last.Start+last.Pause, warning, "gc", "%d pauses were dropped, as the log's destination is too slow", dropped)
+	}
+	return u.flush()
+}
+
+func (u *unified) pause(e heap.Event) {
+	end, title := e.Start+e.Pause, u.title(e)
+	detail := func(l level, tags, message string, args ...any) {
+		if u.wants(l, tags) {
+			u.printf(end, l, tags, "GC(%d) %s", e.Number, fmt.Sprintf(message, args...))
+		}
+	}
+	u.printf(e.Start, info, "gc,start", "GC(%d) %s", e.Number, title)
+	if t := e.Tenuring; t != nil {
+		detail(debug, "gc,age", "Desired survivor size %d bytes, new threshold %d (max threshold %d)", t.Desired, t.Threshold, t.MaxThreshold)
+		detail(trace, "gc,age", "Age table with threshold %d (max threshold %d)", t.Threshold, t.MaxThreshold)
+		var total int64
+		for age, bytes := range t.Ages {
+			if total += bytes; bytes > 0 {
+				detail(trace, "gc,age", "- age %3d: %10d bytes, %10d total", age, bytes, total)
+			}
+		}
+	}
+	if e.Outcome == collector.PromotionFailed {
+		detail(info, "gc,promotion", "Promotion failed")
+	}
+	before, after := describe.Sort(e.Before), describe.Sort(e.After)
+	if after.HasYoung() && e.Outcome != collector.Skipped {
+		fromBefore, _ := before.FromTo()
+		fromAfter, _ := after.FromTo()
+		detail(info, "gc,heap", "%s: %s Eden: %s From: %s", u.family.Young,
+			change(before.Young(), after.Young()), change(before.Eden, after.Eden), change(fromBefore, fromAfter))
+		detail(info, "gc,heap", "%s: %s", u.family.Old, change(before.Old, after.Old))
+	}
+	whole := after.Whole()
+	unit, letter := int64(heap.MiB), 'M'
+	if whole.Capacity < unit { // no JVM is so small, and 0M would say nothing
+		unit, letter = heap.KiB, 'K'
+	}
+	detail(info, "gc", "%s %d%c->%d%c(%d%c) %s", title,
+		before.Whole().Used/unit, letter, whole.Used/unit, letter, whole.Capacity/unit, letter, millis(e.Pause))
+}
+
+func (u *unified) title(e heap.Event) string {
+	return fmt.Sprintf("Pause %s (%s)", describe.Text(string(e.Kind)), describe.Cause(e.Cause))
+}
+
+func change(before, after collector.Space) string {
+	const k = heap.KiB
+	return fmt.Sprintf("%dK(%dK)->%dK(%dK)", before.Used/k, before.Capacity/k, after.Used/k, after.Capacity/k)
+}
+
+func millis(d time.Duration) string { return fmt.Sprintf("%.3fms", d.Seconds()*1000) }
+
+func (u *unified) close() error {
+	now := time.Since(u.origin)
+	u.printf(now, info, "gc,heap,exit", "Heap")
+	for _, text := range u.family.Summary(u.heap.Stats().Spaces) {
+		u.printf(now, info, "gc,heap,exit", "%s", text)
+	}
+	return errors.Join(u.flush(), u.closeFile())
+}
+
+func (u *unified) flush() error {
+	if len(u.text) == 0 {
+		return nil
+	}
+	_, err := u.out.Write(u.text)
+	u.text = u.text[:0]
+	return err
+}
+
+func (u *unified) closeFile() error {
+	if u.file == nil {
+		return nil
+	}
+	return u.file.Close()
+}

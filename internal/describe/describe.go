@@ -1,0 +1,134 @@
+// Package describe puts a heap into HotSpot's terms, for the tools whose output
+// must read like a JVM's.
+package describe
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// Text escapes what would let a name from the program break out of its line or
+// command a terminal.
+func Text(name string) string {
+	var out strings.Builder
+	for len(name) > 0 {
+		r, size := utf8.DecodeRuneInString(name)
+		if strconv.IsPrint(r) && r != utf8.RuneError {
+			out.WriteString(name[:size])
+		} else {
+			quoted := strconv.Quote(name[:size])
+			out.WriteString(quoted[1 : len(quoted)-1])
+		}
+		name = name[size:]
+	}
+	return out.String()
+}
+
+// Cause returns HotSpot's name for a cause.
+func Cause(c collector.Cause) string {
+	if c == collector.Explicit {
+		return "System.gc()"
+	}
+	return Text(string(c))
+}
+
+// Address writes a as a byte offset in its heap.
+func Address(a alloc.Address) string { return fmt.Sprintf("0x%016x", alloc.Words(a).Bytes()) }
+
+// Family is what HotSpot calls a collector and its generations.
+type Family struct {
+	Name string
+	// Young and Old name the generations in a log, and the titles in a summary.
+	Young, Old           string
+	YoungTitle, OldTitle string
+}
+
+// The families. Any other collector goes by the name of its package.
+var (
+	Serial   = Family{"Serial", "DefNew", "Tenured", "def new generation", "tenured generation"}
+	Parallel = Family{"Parallel", "PSYoungGen", "ParOldGen", "PSYoungGen", "ParOldGen"}
+	CMS      = Family{"Concurrent Mark Sweep", "ParNew", "CMS", "par new generation", "concurrent mark-sweep generation"}
+	G1       = Family{Name: "G1"}
+)
+
+// FamilyOf returns the family of h's collector.
+func FamilyOf(h *vm.Heap) Family {
+	t := reflect.TypeOf(h.Collector).Elem()
+	switch name, _ := strings.CutPrefix(t.PkgPath(), "github.com/gckit-go/gckit/collector/"); name {
+	case "generational":
+		if h.Config.Workers > 1 {
+			return Parallel
+		}
+		return Serial
+	case "cms":
+		return CMS
+	case "g1":
+		return G1
+	}
+	other := Serial
+	other.Name = path.Base(t.PkgPath())
+	return other
+}
+
+// Generations is a collector's spaces, sorted as HotSpot's tools expect them. A
+// collector with no Eden has only an old generation.
+type Generations struct {
+	Eden      collector.Space
+	Survivors [2]collector.Space
+	Old       collector.Space
+}
+
+// Sort sorts spaces by their names.
+func Sort(spaces []collector.Space) Generations {
+	var g Generations
+	for _, s := range spaces {
+		switch s.Name {
+		case "eden":
+			g.Eden = s
+		case "survivor0":
+			g.Survivors[0] = s
+		case "survivor1", "survivor":
+			g.Survivors[1] = s
+		default:
+			if g.Old.Name == "" {
+				g.Old.Name, g.Old.Extent = s.Name, s.Extent
+			}
+			g.Old.Used += s.Used
+			g.Old.Capacity += s.Capacity
+			g.Old.Max += s.Max
+		}
+	}
+	return g
+}
+
+// HasYoung reports whether there is a young generation.
+func (g Generations) HasYoung() bool { return g.Eden.Name != "" }
+
+// FromTo returns the survivor space that is in use, and the other.
+func (g Generations) FromTo() (from, to collector.Space) {
+	if from, to = g.Survivors[0], g.Survivors[1]; to.Used > from.Used || from.Name == "" {
+		return to, from
+	}
+	return from, to
+}
+
+// Young adds up the young generation. As in HotSpot, the capacity leaves out
+// the empty survivor space.
+func (g Generations) Young() collector.Space {
+	from, to := g.FromTo()
+	to.Capacity = 0
+	return collector.Total([]collector.Space{g.Eden, from, to})
+}
+
+// Whole adds up both generations.
+func (g Generations) Whole() collector.Space {
+	return collector.Total([]collector.Space{g.Young(), g.Old})
+}
