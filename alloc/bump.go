@@ -68,6 +68,8 @@ func (b *Bump) Resize(capacity Words) {
 
 // Reset declares that the first used words hold objects and the rest is free.
 func (b *Bump) Reset(used Words) {
+	_, freed := b.Filled().Cut(used)
+	b.memory.Poison(freed)
 	b.top, b.waste = b.extent.Start.Add(used), 0
 	b.ahead.touched = max(b.ahead.touched, b.top)
 	b.capacity = max(b.capacity, min(used.Ceil(Page), b.extent.Size()))

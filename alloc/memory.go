@@ -1,6 +1,7 @@
 package alloc
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"os"
@@ -26,6 +27,7 @@ type Memory struct {
 	spare    []byte // not yet given to a table
 	tables   []table
 	huge     bool
+	poison   uint64         // what freed words are set to, if not zero
 	touching sync.WaitGroup // see frontier
 }
 
@@ -89,6 +91,20 @@ func (m *Memory) Release(s Span) {
 		if pages := wholePages(part); len(pages) > 0 {
 			osRelease(pages)
 		}
+	}
+}
+
+// PoisonWith makes [Memory.Poison] write word, which must not be zero.
+func (m *Memory) PoisonWith(word uint64) { m.poison = word }
+
+// Poison overwrites s, which has just been freed, if the heap's options ask
+// for that. The spaces in this package call it, and a collector's own should.
+func (m *Memory) Poison(s Span) {
+	if m.poison == 0 {
+		return
+	}
+	for b := m.Bytes(s); len(b) > 0; b = b[WordBytes:] {
+		binary.NativeEndian.PutUint64(b, m.poison)
 	}
 }
 

@@ -14,6 +14,7 @@ func (f *FreeRuns) Sweep(marks Bitmap, live Words) {
 		f.blocks[i].surveyed, f.blocks[i].granted = false, false
 	}
 	f.marks, f.granted = marks, f.granted[:0]
+	f.poisonGaps(f.Filled())
 	f.SweepGranted(live)
 }
 
@@ -21,10 +22,19 @@ func (f *FreeRuns) Sweep(marks Bitmap, live Words) {
 // objects allocated since the last. It costs nothing for the other blocks.
 func (f *FreeRuns) SweepGranted(live Words) {
 	for _, i := range f.granted {
+		f.poisonGaps(f.span(int(i), int(i)+1))
 		f.blocks[i].surveyed, f.blocks[i].granted = false, false
 	}
 	f.granted, f.used, f.capacity = f.granted[:0], live, max(f.capacity, live)
 	f.nextInLane, f.nextEmpty, f.nextGap = [Lanes]int{}, [sizeClasses]int{}, [sizeClasses]int{}
+}
+
+func (f *FreeRuns) poisonGaps(s Span) {
+	for f.memory.poison != 0 && s.Size() > 0 {
+		gap := f.marks.NextGap(s, 1)
+		f.memory.Poison(gap)
+		s.Start = gap.End
+	}
 }
 
 // SparseBlocks returns blocks that are worth evacuating: the emptiest of those

@@ -222,7 +222,7 @@ func (t *Thread) grant(r alloc.Request) bool {
 		h.Memory.UseHugePages()
 	}
 	t.count(l)
-	ok := l.Refill(h.Collector, r)
+	ok := l.Refill(h.wrapped, r)
 	*l = lane{Buffer: l.Buffer, counted: l.Run.Start}
 	if ok && h.barriers != nil {
 		l.flags = h.barriers.BirthFlags(l.Run.Start)
@@ -240,7 +240,7 @@ func (h *Heap) retireBuffers() {
 		for i := range t.lanes {
 			l := &t.lanes[i]
 			t.count(l)
-			l.Retire(h.Collector)
+			l.Retire(h.wrapped)
 			*l = lane{}
 		}
 	}

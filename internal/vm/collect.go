@@ -90,7 +90,7 @@ func (h *Heap) collectOnce(now int64, r collector.Request) collector.Event {
 	event := collector.Event{Number: h.pauses, ClearedSoft: r.LastResort, Before: h.Collector.Usage()}
 	r.Allocated = alloc.WordsFor(h.allocated() - h.allocatedAtPause)
 	event.UsedBefore = h.last.Used() + r.Allocated.Bytes()
-	event.Report = h.Collector.Collect(r)
+	event.Report = h.wrapped.Collect(r)
 	event.After = h.Collector.Usage()
 	if event.Cause == "" {
 		event.Cause = r.Cause

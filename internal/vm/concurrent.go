@@ -40,8 +40,9 @@ func (h *Heap) drive() {
 		h.concurrentTime += took
 		// A pause that is pending may change what the collector needs.
 		if progress == collector.NeedPause && !h.stopping {
-			// A stall is reported to the next mutator that needs a pause.
-			_ = h.pause(func() error {
+			// Mutators hear of a stall when they need a pause, and of a corrupt heap at once.
+			_ = h.pause(func() (err error) {
+				defer Recover(&err)
 				h.collect(now, collector.Request{Cause: collector.ConcurrentCycle})
 				return nil
 			})

@@ -38,6 +38,10 @@ type Config struct {
 	CollectEvery int
 	// ManualSteps leaves a concurrent collector's steps to [Mutator.Step].
 	ManualSteps bool
+	// Poison overwrites memory as it is freed.
+	Poison bool
+	// Wrappers stand between the heap and its collector, the last outermost.
+	Wrappers []Wrapper
 	// IgnoreExplicit makes the program's requests for a full collection do nothing.
 	IgnoreExplicit bool
 
@@ -46,6 +50,10 @@ type Config struct {
 	// Flags is the JVM flags in effect, if the heap was made from some.
 	Flags []string
 }
+
+// Wrapper returns something that passes calls on to c. It is given those of
+// Init, Allocate, Retire and Collect; all others go straight to the collector.
+type Wrapper func(h *Heap, c collector.Collector) collector.Collector
 
 // Heap is the state that a heap's mutators share.
 type Heap struct {
@@ -60,6 +68,7 @@ type Heap struct {
 	// OutsideBytes and BufferBytes limit what Go values and buffers own.
 	OutsideBytes, BufferBytes Account
 
+	wrapped      collector.Collector
 	generational collector.Generational
 	barriers     collector.Barriers
 	concurrent   collector.Concurrent
@@ -127,7 +136,14 @@ func (h *Heap) Init(c collector.Collector, config Config) (err error) {
 	h.barriers, _ = c.(collector.Barriers)
 	h.concurrent, _ = c.(collector.Concurrent)
 	h.hashes.Init(h, hashEntryBytes, WeakHooks[uint32]{})
-	if err := c.Init(host{h}); err != nil {
+	if config.Poison {
+		h.Memory.PoisonWith(uint64(freedHeader))
+	}
+	h.wrapped = c
+	for _, wrap := range config.Wrappers {
+		h.wrapped = wrap(h, h.wrapped)
+	}
+	if err := h.wrapped.Init(host{h}); err != nil {
 		_ = h.Memory.Unmap() // the collector's error is the one that matters
 		return fmt.Errorf("%w: %w", ErrBadOption, err)
 	}
