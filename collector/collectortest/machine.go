@@ -1,0 +1,246 @@
+package collectortest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
+	"github.com/gckit-go/gckit/refs"
+	"github.com/gckit-go/gckit/roots"
+)
+
+// The registers are a program's roots. The first few are locals and operands,
+// shared out among the mutators, and the rest are handles.
+const (
+	stackRegisters   = 4
+	generalRegisters = 6 // those that steps name
+
+	ballast   = generalRegisters     // long-lived data that takes up room
+	scratch   = generalRegisters + 1 // a structure that is being built
+	inbox     = generalRegisters + 2 // what last came off the queue
+	registers = generalRegisters + 3
+)
+
+func registerName(i int) string {
+	if i < generalRegisters {
+		return fmt.Sprintf("r%d", i)
+	}
+	return [...]string{"ballast", "scratch", "inbox", "queue"}[i-generalRegisters]
+}
+
+// machine does everything twice: to a heap, and to the model.
+type machine struct {
+	heap       *heap.Heap
+	vm         *vm.Heap
+	probe      probe
+	concurrent bool
+	mutators   []*mutator
+	m          *mutator // the one that runs the present step
+
+	registers    [registers]value
+	handles      [registers]*roots.Handle
+	queue        *refs.Queue
+	queuedByHash map[uint32]*node
+
+	clock, lastPause int64 // milliseconds
+	objects          int
+	allocated        int64
+	live             reachability
+	audits           int
+	starts           alloc.Bitmap
+	visited          []visit
+}
+
+// violation is a broken invariant.
+type violation struct{ invariant, evidence string }
+
+func (v violation) Error() string { return "broken: " + v.invariant + "\n" + v.evidence }
+
+// violate ends the present Run with a violation.
+func violate(invariant, format string, args ...any) {
+	panic(&vm.Failure{Err: violation{invariant, fmt.Sprintf(format, args...)}})
+}
+
+// execute runs a program, and returns the first violation.
+func execute(p program, newCollector func() collector.Collector) error {
+	m := &machine{queuedByHash: map[uint32]*node{}}
+	options := []heap.Option{
+		heap.Workers(p.Workers), heap.Verify(), heap.SoftLifetime(0),
+		heap.SoftClock(func() time.Time { return time.UnixMilli(m.clock) }),
+		access.Option(func(c *vm.Config) error {
+			c.ManualSteps, c.Poison, c.Wrappers = true, p.Poison, append(c.Wrappers, m.probe.wrap)
+			return nil
+		}),
+	}
+	if p.CollectEvery > 0 {
+		options = append(options, heap.CollectEvery(p.CollectEvery))
+	}
+	h, err := newHeap(newCollector, int64(p.KiB)*heap.KiB, p.Grows, options...)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	m.heap, m.vm = h, access.Heap(h)
+	_, m.concurrent = m.vm.Collector.(collector.Concurrent)
+	m.starts = alloc.NewBitmap(m.vm.Memory)
+	for range p.Mutators {
+		mutator, stop := startMutator(h)
+		defer stop()
+		m.mutators = append(m.mutators, mutator)
+	}
+	if err := m.on(0, m.createRoots); err != nil {
+		return err
+	}
+	for i, s := range p.Steps {
+		if err := m.on(s.Mutator, func() { m.step(s) }); err != nil {
+			return fmt.Errorf("in step %d, %w", i+1, err)
+		}
+	}
+	if err := m.on(0, m.finish); err != nil {
+		return fmt.Errorf("at the end, where a full collection runs before and after every root is dropped, %w", err)
+	}
+	return nil
+}
+
+// newHeap returns a heap of the given size or, if the collector refuses one so
+// small, of the first multiple that it accepts.
+func newHeap(newCollector func() collector.Collector, size int64, grows bool, options ...heap.Option) (*heap.Heap, error) {
+	const smallest, largest = 64 * heap.KiB, 256 * heap.MiB
+	for ; ; size *= 2 {
+		start := size
+		if grows {
+			start = max(size/16, smallest)
+		}
+		h, err := heap.New(newCollector(), append(options, heap.MinSize(start), heap.MaxSize(size))...)
+		if !errors.Is(err, heap.ErrBadOption) || size >= largest {
+			return h, err
+		}
+	}
+}
+
+// on runs fn with mutator i as the present one.
+func (m *machine) on(i int, fn func()) error {
+	m.m = m.mutators[i%len(m.mutators)]
+	return m.m.do(fn)
+}
+
+func (m *machine) createRoots() {
+	m.queue = refs.NewQueue(m.m.Mutator)
+	for i := stackRegisters; i < registers; i++ {
+		m.handles[i] = roots.NewHandle(m.m.Mutator, heap.Nil)
+	}
+}
+
+func (m *machine) step(s step) {
+	operations[s.Op].run(m, s)
+	m.setRegister(scratch, value{})
+}
+
+// finish checks that nothing is left over, and that the heap is still usable.
+func (m *machine) finish() {
+	m.probe.refusals = 0
+	m.collect()
+	if stats := m.heap.Stats(); stats.Allocated != m.allocated {
+		violate("the byte accounts add up", "the heap counts %d bytes allocated, and the model %d", stats.Allocated, m.allocated)
+	}
+	for first := true; first || m.live.bytes > 0; first = false {
+		for i := range registers {
+			m.setRegister(i, value{})
+		}
+		m.collect()
+	}
+	if left := m.heap.Stats().WeakBytes; left != 0 {
+		violate("weak tables forget the dead", "the heap is empty, and its weak tables hold %d bytes", left)
+	}
+	m.newArray(byteArray, int(m.vm.Config.Max.Bytes()/16))
+}
+
+func (m *machine) collect() {
+	m.m.Collect()
+	m.audit()
+}
+
+func (m *machine) setRegister(i int, v value) {
+	if m.registers[i] = v; i >= stackRegisters {
+		m.handles[i].Set(m.m.Mutator, m.ref(v))
+	} else {
+		m.mutators[i%len(m.mutators)].write(i, v.slot())
+	}
+}
+
+func (m *machine) readRegister(i int) object.Slot {
+	if i >= stackRegisters {
+		return m.m.slot(m.handles[i].Get(m.m.Mutator))
+	}
+	return m.mutators[i%len(m.mutators)].read(i)
+}
+
+// ref returns a plain Ref to a value that is reachable.
+func (m *machine) ref(v value) heap.Ref { return m.m.ref(v.slot()) }
+
+// expect checks what a mutator has just read.
+func (m *machine) expect(got heap.Ref, want value, what string) value {
+	if s := m.m.slot(got); s != want.slot() {
+		violate("no reachable object changes", "%s gave %s, and not %v", what, describe(s), want)
+	}
+	return want
+}
+
+func describe(s object.Slot) string { return access.PublicRef(vm.Ref{Value: s}).String() }
+
+// allocate makes an object with create, and returns it with an empty model for
+// the caller to fill in. If memory has run out, it returns nil.
+func (m *machine) allocate(create func() heap.Ref) *node {
+	var r heap.Ref
+	m.probe.starved = false
+	err := catch(func() { r = create() })
+	var exhausted *heap.OutOfMemoryError
+	if err != nil && !errors.As(err, &exhausted) {
+		panic(&vm.Failure{Err: err})
+	}
+	if m.audit(); exhausted != nil {
+		m.checkExhaustion(exhausted)
+		return nil
+	}
+	g, a := m.vm.Graph, m.m.slot(r).Address()
+	m.objects++
+	n := &node{id: m.objects, name: m.m.TypeOf(r).Name(), shape: g.Shape(a), address: a, seen: m.audits}
+	n.slots, n.raw = make([]value, n.shape.Header.Slots()), make([]byte, len(g.Raw(a)))
+	m.allocated += n.shape.Size().Bytes()
+	return n
+}
+
+// born checks a new object against its model.
+func (m *machine) born(n *node) value {
+	g := m.vm.Graph
+	sameSlots := slices.EqualFunc(n.slots, g.Slots(n.address)[:len(n.slots)], func(v value, s object.Slot) bool { return v.slot() == s })
+	if !sameSlots || !slices.Equal(n.raw, g.Raw(n.address)) {
+		violate("a new object holds its first values, and zeros", "%v does not; leave granted memory alone", n)
+	}
+	return value{object: n}
+}
+
+// checkExhaustion allows for a copy reserve, rounding to regions and, if the
+// collector owns up to it, fragmentation.
+func (m *machine) checkExhaustion(e *heap.OutOfMemoryError) {
+	const usableShare = 8
+	_, hasGaps := m.vm.Collector.(collector.Gaps)
+	fragmented := hasGaps && e.LargestGap < e.Requested && m.live.bytes > 0
+	if !m.probe.starved && !fragmented && m.live.bytes+e.Requested <= e.Limit/usableShare {
+		violate("memory runs out only when it is needed", "%d bytes were refused, with %d of %d reachable", e.Requested, m.live.bytes, e.Limit)
+	}
+}
+
+// catch returns the failure that ends fn, if any, without touching frames.
+func catch(fn func()) (err error) {
+	defer vm.Recover(&err)
+	fn()
+	return nil
+}

@@ -1,0 +1,192 @@
+package collectortest
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/refs"
+)
+
+var (
+	empty     = heap.Record("Empty")
+	pair      = heap.Record("Pair", heap.Slots("car", "cdr"))
+	triple    = heap.Record("Node", heap.Slots("left", "right", "link"), heap.Words("id"))
+	array     = heap.Array("Array")
+	byteArray = heap.ByteArray("Bytes")
+	wordArray = heap.WordArray("Words")
+	weakArray = heap.WeakArray("WeakArray")
+	text      = heap.Record("Text", heap.Slots("owner"), heap.Words("hash"), heap.ByteTail())
+)
+
+// The functions here return nil if memory has run out. Their arguments must be
+// reachable from a register.
+
+func (m *machine) newRecord(t *heap.Type, first ...value) value {
+	var slots [3]heap.Ref
+	for i, v := range first {
+		slots[i] = m.ref(v)
+	}
+	return m.initialise(m.allocate(func() heap.Ref { return m.m.New(t, slots[:len(first)]...) }), first)
+}
+
+func (m *machine) newArray(t *heap.Type, length int) value {
+	return m.initialise(m.allocate(func() heap.Ref { return m.m.NewArray(t, length) }), nil)
+}
+
+func (m *machine) initialise(n *node, first []value) value {
+	if n == nil {
+		return value{}
+	}
+	copy(n.slots, first)
+	v := m.born(n)
+	m.scribble(n)
+	return v
+}
+
+// scribble fills an object's raw data with what looks like addresses and
+// headers, which a collector must neither follow nor update.
+func (m *machine) scribble(n *node) {
+	var word [alloc.WordBytes]byte
+	for i := 0; i < len(n.raw); i += len(word) {
+		binary.LittleEndian.PutUint64(word[:], uint64(n.address)|uint64(m.objects+i)<<32)
+		copy(n.raw[i:], word[:])
+	}
+	copy(m.vm.Graph.Raw(n.address), n.raw)
+}
+
+func (m *machine) newReference(kind object.Kind, target, payload value, queued bool) value {
+	var q *refs.Queue
+	if queued {
+		q = m.queue
+	}
+	options := []refs.Option{refs.WithQueue(q)}
+	if payload != (value{}) && payload != target {
+		options = append(options, refs.WithPayload(m.ref(payload)))
+	}
+	if target.object == nil {
+		target = value{}
+	}
+	n := m.allocate(func() heap.Ref {
+		switch kind {
+		case object.Soft:
+			return refs.NewSoft(m.m.Mutator, m.ref(target), options...)
+		case object.Weak:
+			return refs.NewWeak(m.m.Mutator, m.ref(target), options...)
+		}
+		return refs.NewPhantom(m.m.Mutator, m.ref(target), q, options...)
+	})
+	if n == nil {
+		return value{}
+	}
+	n.hidden[0], n.lastUse, n.queued = target, m.lastPause, queued
+	if queued {
+		m.hash(n)
+		m.queuedByHash[n.hash] = n
+	}
+	return m.initialise(n, []value{payload})
+}
+
+func (m *machine) get(n *node) value {
+	want := n.hidden[0]
+	if n.lastUse = m.lastPause; n.kind() == object.Phantom {
+		want = value{}
+	}
+	return m.expect(refs.Get(m.m.Mutator, m.ref(value{object: n})), want, "refs.Get")
+}
+
+func (m *machine) hash(n *node) {
+	hash := m.m.Hash(m.ref(value{object: n}))
+	if n.hashed && hash != n.hash {
+		violate("identity hashes survive collections", "the hash of %v has changed", n)
+	}
+	n.hashed, n.hash = true, hash
+}
+
+func (m *machine) store(n *node, i int, v value) {
+	m.m.Store(m.ref(value{object: n}), i, m.ref(v))
+	n.slots[i] = v
+}
+
+func (m *machine) load(n *node, i int) value {
+	return m.expect(m.m.Load(m.ref(value{object: n}), i), n.slots[i], "Load")
+}
+
+func (m *machine) clone(original value) value {
+	n := m.allocate(func() heap.Ref { return m.m.Clone(m.ref(original)) })
+	if n == nil {
+		return value{}
+	}
+	copy(n.slots, original.object.slots)
+	copy(n.raw, original.object.raw)
+	return m.born(n)
+}
+
+// newList builds a list of about the given size, in which large and small
+// objects alternate with garbage. It stops early if memory runs out.
+func (m *machine) newList(bytes int64) value {
+	random := rand.New(rand.NewPCG(uint64(bytes), 0))
+	widest := int(m.vm.Config.Max.Bytes()/256) + 1
+	for bytes > 0 {
+		link := m.newArray(array, 2+random.IntN(widest)>>random.IntN(8)/4)
+		if link.object == nil {
+			break
+		}
+		m.store(link.object, 0, m.registers[scratch])
+		m.setRegister(scratch, link)
+		bytes -= link.object.shape.Size().Bytes()
+		if random.IntN(4) == 0 {
+			m.newArray(byteArray, random.IntN(widest))
+		}
+	}
+	return m.registers[scratch]
+}
+
+// newGraph builds an array of nodes with edges among them at random, some weak.
+// A trace of it has work to share, and workers that race for the same objects.
+func (m *machine) newGraph(size int) value {
+	random := rand.New(rand.NewPCG(uint64(size), 0))
+	index := m.newArray(array, size)
+	m.setRegister(scratch, index)
+	for i := 0; index.object != nil && i < size; i++ {
+		earlier := func() value { return index.object.slots[random.IntN(i+1)] }
+		var v value
+		if random.IntN(32) == 0 {
+			v = m.newReference(object.Weak, earlier(), earlier(), random.IntN(8) == 0)
+		} else if v = m.newRecord(triple, earlier(), earlier()); v.object != nil {
+			if from := earlier().object; from != nil && len(from.slots) == 3 {
+				m.store(from, 2, v)
+			}
+		}
+		if v.object == nil {
+			break
+		}
+		// Overwriting one leaves it to its neighbours, or to nothing.
+		m.store(index.object, i-random.IntN(2)*random.IntN(i+1), v)
+	}
+	return index
+}
+
+// litter allocates garbage, which the model has no need to remember.
+func (m *machine) litter(bytes int64) {
+	size := int(m.vm.Config.Max.Bytes() / 512)
+	for end := m.allocated + bytes; m.allocated < end; {
+		if m.allocate(func() heap.Ref { return m.m.NewArray(byteArray, size+m.objects%64) }) == nil {
+			return
+		}
+	}
+}
+
+// advance runs steps of a concurrent collector, and the pauses that they ask for.
+func (m *machine) advance(steps int) {
+	for range steps {
+		access.Mutator(m.m.Mutator).Step()
+		m.audit()
+	}
+}
+
+// share returns a percentage of the heap's size.
+func (m *machine) share(percent int) int64 { return m.vm.Config.Max.Bytes() * int64(percent) / 100 }

@@ -1,0 +1,19 @@
+package generational_test
+
+import (
+	"testing"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/collectortest"
+	"github.com/gckit-go/gckit/collector/generational"
+)
+
+func TestConformance(t *testing.T) {
+	collectortest.Run(t, func() collector.Collector { return generational.New() })
+}
+
+func TestConformanceWhenPretenuring(t *testing.T) {
+	collectortest.Run(t, func() collector.Collector {
+		return generational.New(generational.PretenureSize(32), generational.MaxTenuringThreshold(1))
+	})
+}

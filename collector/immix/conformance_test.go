@@ -1,0 +1,10 @@
+package immix_test
+
+import (
+	"testing"
+
+	"github.com/gckit-go/gckit/collector/collectortest"
+	"github.com/gckit-go/gckit/collector/immix"
+)
+
+func TestConformance(t *testing.T) { collectortest.Run(t, immix.New) }
