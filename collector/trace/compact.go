@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +22,9 @@ type Compaction struct {
 	To []alloc.Span
 	// Flags are set on the objects that land in To[0], and cleared on the rest.
 	Flags object.Flags
+	// Block, if not zero, is a power of two that divides the one span of To
+	// into blocks. Only objects of over a sixteenth of one come to cross their bounds.
+	Block alloc.Words
 }
 
 // Compacted is the outcome of a compaction.
@@ -31,6 +35,8 @@ type Compacted struct {
 	Moved alloc.Words
 	// Edges is the slots in To[0] that point into the later spans.
 	Edges []object.Edge
+	// Padding is the ends of blocks that were left empty. Used includes them.
+	Padding []alloc.Span
 }
 
 // Compact slides the live objects together, in address order, updates
@@ -44,10 +50,18 @@ func (t *Tracer) Compact(c Compaction) Compacted {
 	if t.ranks == nil {
 		t.ranks = alloc.NewTable[uint32](t.pages.memory, alloc.BitmapCell)
 	}
-	s := &slider{graph: t.graph, marks: t.plan.Marks, ranks: t.ranks, flags: c.Flags}
+	s := &slider{graph: t.graph, marks: t.plan.Marks, ranks: t.ranks, flags: c.Flags, hints: []int32{0}, hintShift: 32}
 	live := s.rankAll(c.From)
 	s.divide(c.From, t.landmarks)
-	used := s.place(c.To, live)
+	var out Compacted
+	if c.Block == 0 {
+		out.Used = s.place(c.To, live)
+	} else {
+		out.Used = []alloc.Words{0}
+		out.Used[0], out.Padding = s.placeInBlocks(c.To[0].Start, c.Block, live)
+	}
+	first, _ := c.To[0].Cut(s.segments[0].end)
+	s.settled = s.marks.NextClear(first)
 
 	for root := range t.host.Roots(collector.Everything) {
 		*root = object.Slot(s.forward(root.Address()))
@@ -57,7 +71,8 @@ func (t *Tracer) Compact(c Compaction) Compacted {
 	for _, from := range c.From {
 		s.marks.Clear(from)
 	}
-	return Compacted{used, live - s.settledWords, s.edges}
+	out.Moved, out.Edges = live-alloc.Words(s.settled-first.Start), s.edges
+	return out
 }
 
 // CompactRuns is Compact for a heap that is one free-run space, which it
@@ -82,8 +97,14 @@ type slider struct {
 	chunks   []alloc.Span
 	segments []segment
 	// Nothing below settled moves: it is all live, and where it should be.
-	settled      alloc.Address
-	settledWords alloc.Words
+	settled alloc.Address
+	// firstEnd is the end of the ranks that go to To[0].
+	firstEnd alloc.Words
+	// hints is where to start looking for the segment of rank>>hintShift.
+	hints     []int32
+	hintShift int
+	// found is the last object that objectAt returned.
+	found alloc.Address
 
 	next, turn atomic.Int32 // the next chunk to update, and the next to move
 	edges      []object.Edge
@@ -136,7 +157,7 @@ func (s *slider) place(to []alloc.Span, live alloc.Words) []alloc.Words {
 	for i, span := range to {
 		end := live
 		if live-placed > span.Size() {
-			end = s.objectRankAt(placed + span.Size())
+			end = s.rank(s.objectAt(placed + span.Size()))
 		}
 		s.segments = append(s.segments, segment{end, span.Start - alloc.Address(placed)})
 		used[i], placed = end-placed, end
@@ -144,25 +165,23 @@ func (s *slider) place(to []alloc.Span, live alloc.Words) []alloc.Words {
 	if placed < live {
 		panic("trace: the live objects do not fit the compaction's destinations")
 	}
-	first, _ := to[0].Cut(used[0])
-	s.settled = s.marks.NextClear(first)
-	s.settledWords = alloc.Words(s.settled - first.Start)
+	s.firstEnd = used[0]
 	return used
 }
 
-// objectRankAt returns the rank of the object that holds the word of rank r.
-func (s *slider) objectRankAt(r alloc.Words) alloc.Words {
-	i := len(s.chunks) - 1
-	for s.rank(s.chunks[i].Start) > r {
-		i--
+// objectAt returns the object that holds the word of rank r.
+func (s *slider) objectAt(r alloc.Words) alloc.Address {
+	rest := s.chunks[sort.Search(len(s.chunks), func(i int) bool { return s.rank(s.chunks[i].Start) > r })-1]
+	if rest.Contains(s.found) && s.rank(s.found) <= r {
+		rest.Start = s.found
 	}
-	for rest := s.chunks[i]; ; {
-		a := s.marks.NextSet(rest)
-		size := s.graph.Size(a)
-		if s.rank(a)+size > r {
-			return s.rank(a)
+	for {
+		s.found = s.marks.NextSet(rest)
+		size := s.graph.Size(s.found)
+		if s.rank(s.found)+size > r {
+			return s.found
 		}
-		rest.Start = a.Add(size)
+		rest.Start = s.found.Add(size)
 	}
 }
 
@@ -173,7 +192,7 @@ func (s *slider) forward(a alloc.Address) alloc.Address {
 }
 
 func (s *slider) segmentOf(rank alloc.Words) *segment {
-	i := 0
+	i := s.hints[rank>>s.hintShift]
 	for rank >= s.segments[i].end {
 		i++
 	}
@@ -220,7 +239,7 @@ func (s *slider) update(chunk alloc.Span, edges []object.Edge) []object.Edge {
 		if !h.Plain() {
 			size, n = g.SizeWith(a, h), h.AllSlots()
 		}
-		inFirst := rank < first.end
+		inFirst := rank < s.firstEnd
 		flagged := h.Without(s.flags)
 		if inFirst {
 			flagged = h.With(s.flags)
@@ -239,7 +258,7 @@ func (s *slider) update(chunk alloc.Span, edges []object.Edge) []object.Edge {
 				continue
 			}
 			*slot = object.Slot(s.segmentOf(r).shift.Add(r))
-			if inFirst {
+			if inFirst && r >= s.firstEnd {
 				edges = append(edges, object.EdgeAt(first.shift.Add(rank), i))
 			}
 		}

@@ -46,6 +46,12 @@ func (r *Remembered) NewBarrier() collector.Barrier {
 	return log
 }
 
+// WouldClearFlag reports whether logging a store into an object with this
+// header hides its later stores from the barrier, until the next Drain.
+func (r *Remembered) WouldClearFlag(h object.Header) bool {
+	return h.Has(r.flag) && h.Slots() < bigArray
+}
+
 // Add remembers edges that a trace or a compaction reported.
 func (r *Remembered) Add(edges []object.Edge) { r.edges = append(r.edges, edges...) }
 

@@ -17,13 +17,19 @@ func (n *Nursery) PromotionIsSafe(room alloc.Words) bool {
 	return room >= n.Used() || n.settings.HandlePromotionFailure && float64(room) >= n.promoted.padded()
 }
 
-// adjustThreshold picks the first age at which the running total of survivors
-// passes the target.
 func (n *Nursery) adjustThreshold(result trace.Result) *collector.Tenuring {
+	t := n.settings.Tenuring(result, n.to.Capacity())
+	n.threshold = t.Threshold
+	return t
+}
+
+// Tenuring picks the first age at which the running total of survivors
+// passes the target share of a survivor space.
+func (s Settings) Tenuring(result trace.Result, survivor alloc.Words) *collector.Tenuring {
 	t := &collector.Tenuring{
-		Threshold:    n.settings.MaxTenuringThreshold,
-		MaxThreshold: n.settings.MaxTenuringThreshold,
-		Desired:      n.to.Capacity().Bytes() * int64(n.settings.TargetSurvivorRatio) / 100,
+		Threshold:    s.MaxTenuringThreshold,
+		MaxThreshold: s.MaxTenuringThreshold,
+		Desired:      survivor.Bytes() * int64(s.TargetSurvivorRatio) / 100,
 		Promoted:     result.Promoted.Bytes(),
 	}
 	var total int64
@@ -33,7 +39,6 @@ func (n *Nursery) adjustThreshold(result trace.Result) *collector.Tenuring {
 			t.Threshold = min(t.Threshold, age)
 		}
 	}
-	n.threshold = t.Threshold
 	return t
 }
 
