@@ -1,0 +1,83 @@
+package g1
+
+import (
+	"fmt"
+	"math/bits"
+	"time"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/internal/nursery"
+	"github.com/gckit-go/gckit/collector/internal/pace"
+)
+
+// Option configures a collector. Each names the HotSpot flag that it matches.
+type Option func(*settings)
+
+type settings struct {
+	young       nursery.Settings
+	goal        time.Duration
+	regionBytes int64
+	initiating  int
+}
+
+func defaults() settings {
+	return settings{young: nursery.Defaults(), goal: pace.DefaultGoal, initiating: 45}
+}
+
+// PauseGoal is the time that a pause should not exceed (-XX:MaxGCPauseMillis).
+// The default is 5 ms. A longer one lets Eden grow, so that less is copied.
+func PauseGoal(d time.Duration) Option { return func(s *settings) { s.goal = d } }
+
+// RegionSize is the bytes in a region (-XX:G1HeapRegionSize): a power of two
+// from 4 KiB up that divides the heap into 2 to 65,536. Objects of over half a
+// region are humongous. The default, 0, gives about 2,048 regions, but none
+// under 1 MiB unless there would be fewer than 64.
+func RegionSize(bytes int64) Option { return func(s *settings) { s.regionBytes = bytes } }
+
+// InitiatingOccupancy is the percentage of the heap's capacity, in old and
+// humongous regions, above which marking starts
+// (-XX:InitiatingHeapOccupancyPercent). The default is 45.
+func InitiatingOccupancy(percent int) Option { return func(s *settings) { s.initiating = percent } }
+
+// YoungSize fixes the bytes in Eden and the survivor regions, as far as free
+// regions allow (-Xmn). It overrides the pause goal for young collections.
+func YoungSize(bytes int64) Option { return func(s *settings) { s.young.YoungSize = bytes } }
+
+// SurvivorRatio makes Eden n times the size of the survivor regions
+// (-XX:SurvivorRatio). The default is 8.
+func SurvivorRatio(n int) Option { return func(s *settings) { s.young.SurvivorRatio = n } }
+
+// TargetSurvivorRatio is the percentage of the survivor regions above which
+// the tenuring threshold drops (-XX:TargetSurvivorRatio). The default is 50.
+func TargetSurvivorRatio(percent int) Option {
+	return func(s *settings) { s.young.TargetSurvivorRatio = percent }
+}
+
+// MaxTenuringThreshold is how many young collections an object may survive
+// before the next promotes it (-XX:MaxTenuringThreshold). The default is 15.
+func MaxTenuringThreshold(n int) Option {
+	return func(s *settings) { s.young.MaxTenuringThreshold = n }
+}
+
+func (s settings) check(heap alloc.Words) error {
+	const mostRegions = 1 << 16
+	low, high := max(alloc.Page.Bytes(), heap.Bytes()/mostRegions), heap.Bytes()/2
+	switch size := s.regionBytes; {
+	case s.goal <= 0:
+		return fmt.Errorf("g1.PauseGoal(%v): give a time above zero", s.goal)
+	case s.initiating < 0 || s.initiating > 100:
+		return fmt.Errorf("g1.InitiatingOccupancy(%d): give a value from 0 to 100", s.initiating)
+	case size != 0 && (size < low || size > high || size&(size-1) != 0):
+		return fmt.Errorf("g1.RegionSize(%d): give a power of two from %d to %d, for a heap of %d bytes", size, low, high, heap.Bytes())
+	}
+	return s.young.Check("g1", heap)
+}
+
+func (s settings) regionWords(heap alloc.Words) alloc.Words {
+	const usual = 1 << 20 / alloc.WordBytes
+	if s.regionBytes > 0 {
+		return alloc.WordsFor(s.regionBytes)
+	}
+	atLeast := func(n alloc.Words) alloc.Words { return 1 << bits.Len32(uint32(n-1)) }
+	return max(atLeast(heap/2048), min(usual, atLeast(heap/64+1)/2), alloc.Page)
+}
