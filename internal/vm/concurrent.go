@@ -40,12 +40,17 @@ func (h *Heap) drive() {
 		h.concurrentTime += took
 		// A pause that is pending may change what the collector needs.
 		if progress == collector.NeedPause && !h.stopping {
-			// Mutators hear of a stall when they need a pause, and of a corrupt heap at once.
-			_ = h.pause(func() (err error) {
+			h.unfelt = true
+			err := h.pause(func() (err error) {
 				defer Recover(&err)
 				h.collect(now, collector.Request{Cause: collector.ConcurrentCycle})
 				return nil
 			})
+			if err != nil {
+				// Mutators hear of a corrupt heap at once, and of a stall when they need
+				// a pause. Asking again before then would only hold up the others.
+				break
+			}
 			h.asRunning(h.announce)
 		}
 	}

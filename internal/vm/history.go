@@ -13,6 +13,9 @@ import (
 type history struct {
 	pauseStart   time.Time
 	clearingSoft bool
+	// unfelt says that the collector asked for the pending pause, and that no
+	// mutator has stopped for it yet.
+	unfelt bool
 
 	last                    collector.Event
 	pauses, fullCollections int

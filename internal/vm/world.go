@@ -10,7 +10,15 @@ import (
 // awaitStart waits until no pause is pending. The lock is held.
 func (h *Heap) awaitStart() {
 	for h.stopping {
+		h.feelPause()
 		h.changed.Wait()
+	}
+}
+
+// feelPause starts the clock of a pause that has held nobody up so far.
+func (h *Heap) feelPause() {
+	if h.unfelt {
+		h.unfelt, h.pauseStart = false, time.Now()
 	}
 }
 
@@ -32,12 +40,13 @@ func (h *Heap) pause(work func() error) error {
 	h.awaitStart()
 	h.stopping, h.pauseStart = true, time.Now()
 	defer func() {
-		h.stopping = false
+		h.stopping, h.unfelt = false, false
 		h.changed.Broadcast()
 	}()
 	if err := h.awaitMutators(); err != nil {
 		return err
 	}
+	h.feelPause()
 	return work()
 }
 
