@@ -58,6 +58,9 @@ type Report struct {
 	Outcome Outcome
 	// NeedFull asks for a full collection before mutators run again.
 	NeedFull bool
+	// Thrashing says that collecting has stopped being worth while. The heap
+	// then clears soft references and, if that is no help, fails the allocation.
+	Thrashing bool
 	// Marked and Copied are the bytes traced in place and moved.
 	Marked, Copied int64
 	// Tenuring is set by a collection that ages objects.

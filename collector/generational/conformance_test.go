@@ -14,6 +14,12 @@ func TestConformance(t *testing.T) {
 
 func TestConformanceWhenPretenuring(t *testing.T) {
 	collectortest.Run(t, func() collector.Collector {
-		return generational.New(generational.PretenureSize(32), generational.MaxTenuringThreshold(1))
+		return generational.New(generational.PretenureSize(32), generational.MaxTenuringThreshold(1), generational.FreeRatio(40, 70))
+	})
+}
+
+func TestConformanceInParallel(t *testing.T) {
+	collectortest.Run(t, func() collector.Collector {
+		return generational.New(generational.Parallel(), generational.ThroughputGoal(99), generational.OverheadLimit(98, 2))
 	})
 }

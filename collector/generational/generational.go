@@ -11,6 +11,9 @@
 //
 // It is at its best when most objects die young, and at its worst when many
 // live for a while, since each of those is copied several times.
+//
+// With [Parallel], [ThroughputGoal] and [OverheadLimit] it is HotSpot's
+// Parallel collector instead.
 package generational
 
 import (
@@ -24,45 +27,58 @@ import (
 // minOldFree is the free space in old below which HotSpot collects in full.
 const minOldFree = 10_000 / alloc.WordBytes
 
+// Ergonomics is the cause of a full collection that a collector with a goal
+// starts because the next promotion might not fit.
+const Ergonomics collector.Cause = "Ergonomics"
+
 // New returns a generational collector for one heap.
 func New(options ...Option) collector.Collector {
-	g := &generational{settings: settings{Settings: nursery.Defaults()}}
+	g := &generational{settings: settings{Settings: nursery.Defaults(), workers: 1}}
 	for _, option := range options {
-		option(&g.settings)
+		if option != nil {
+			option(&g.settings)
+		}
 	}
 	return g
 }
 
 type generational struct {
 	settings
-	config collector.Config
-	young  *nursery.Nursery
-	old    *alloc.Bump
-	tracer *trace.Tracer
-	marks  alloc.Bitmap
+	config  collector.Config
+	initial nursery.Sizes
+	young   *nursery.Nursery
+	old     oldSpace
+	tracer  *trace.Tracer
+	marks   alloc.Bitmap
+	meter   meter
 	// tight says that the last full collection could not empty Eden, so that
 	// young collections are pointless for now.
 	tight bool
+	// cause replaces that of the full collection which has just been asked for.
+	cause collector.Cause
 }
 
 func (g *generational) Init(host collector.Host) error {
 	g.config = host.Config()
-	if err := g.Check("generational", g.config.Max); err != nil {
+	if err := g.check(g.config.Max); err != nil {
 		return err
 	}
 	young, old := nursery.New(host, g.Settings)
-	g.young, g.old = young, alloc.NewBump(host.Memory(), old, g.Divide(g.config.Min).Old)
-	g.tracer, g.marks = trace.New(host, 1), alloc.NewBitmap(host.Memory())
+	g.initial = g.Initial(g.config)
+	g.young, g.old = young, oldSpace{Bump: alloc.NewBump(host.Memory(), old, g.initial.Old)}
+	g.tracer, g.marks = trace.New(host, g.workers), alloc.NewBitmap(host.Memory())
+	g.meter.start()
 	host.SetBarrierMask(nursery.Unlogged)
 	return nil
 }
 
 func (g *generational) Allocate(r alloc.Request) alloc.Grant {
-	if grant := g.young.Allocate(r); grant.Size() > 0 || !r.Urgent && !g.tight && !g.young.Bypasses(r.Min) {
-		return grant
+	grant := g.young.Allocate(r)
+	if grant.Size() == 0 && g.tight {
+		grant = g.young.AllocateSurvivor(r)
 	}
-	if r.Urgent && g.old.Free() < r.Min && g.oldRoom() >= r.Min {
-		g.old.Resize(g.old.Filled().Size() + r.Min)
+	if grant.Size() > 0 || !r.Urgent && !g.tight && !g.young.Bypasses(r.Min) {
+		return grant
 	}
 	r.Want = r.Min
 	return g.old.Allocate(r)
@@ -77,6 +93,7 @@ func (g *generational) Retire(rest alloc.Span) {
 }
 
 func (g *generational) Collect(r collector.Request) collector.Report {
+	g.meter.beginPause()
 	if r.Full || g.tight || g.young.Pretenures(r.Size) {
 		return g.collectAll(r)
 	}
@@ -84,40 +101,51 @@ func (g *generational) Collect(r collector.Request) collector.Report {
 }
 
 func (g *generational) collectYoung(r collector.Request) collector.Report {
-	capacity := g.old.Capacity()
-	g.old.Resize(g.old.Extent().Size())
-	report, result := g.young.Collect(g.tracer, trace.Plan{Promote: g.old, Marks: g.marks}, g.oldRoom())
-	g.old.Resize(capacity)
+	g.old.before = g.old.Capacity()
+	report, result := g.young.Collect(g.tracer, trace.Plan{Promote: &g.old, Marks: g.marks}, g.old.room())
+	g.meter.endPause(true)
+	if report.NeedFull {
+		return report
+	}
+	g.old.Expect(result.Promoted + result.Copied)
+	report.NeedFull = r.Size > g.young.Eden().Free() || g.old.Capacity() > g.old.before || g.old.Free() < minOldFree
+	switch {
+	case g.adapts():
+		if r.Size <= g.young.Eden().Free() && (report.NeedFull || g.young.ExpectedPromotion() > g.old.Free()) {
+			report.NeedFull, g.cause = true, Ergonomics
+		}
+		g.adaptYoung(r)
+	case g.byFreeRatio && !report.NeedFull:
+		g.followOld()
+	}
 	if !report.NeedFull {
-		g.old.Expect(result.Promoted + result.Copied)
-		report.NeedFull = r.Size > g.young.Eden().Free() || g.old.Capacity() > capacity || g.old.Free() < minOldFree
+		g.old.before = 0
 	}
 	return report
 }
 
 func (g *generational) collectAll(r collector.Request) collector.Report {
-	report, used := g.young.CollectAll(g.tracer, g.marks, g.old.Filled())
+	room := g.old.Extent().Size()
+	if g.byFreeRatio && !g.adapts() {
+		room = g.old.Capacity()
+	}
+	report, used := g.young.CollectAllInto(g.tracer, g.marks, g.old.Filled(), room)
 	g.old.Reset(used)
 	g.resize(r)
-	g.tight = g.young.Eden().Used() > 0 && !g.young.PromotionIsSafe(g.oldRoom())
+	g.tight = g.young.Eden().Used() > 0 && !g.young.PromotionIsSafe(g.old.room())
+	g.meter.endPause(false)
+	report.Cause, g.cause, g.old.before = g.cause, "", 0
+	report.Thrashing = g.overLimit(r)
 	return report
 }
-
-// resize follows a full collection. The generations keep their ratio.
-func (g *generational) resize(r collector.Request) {
-	next := g.Divide(g.config.Capacity(r, g.old.Capacity()+g.young.Capacity(), g.old.Used()+g.young.Used()))
-	g.old.Resize(max(next.Old, 2*g.old.Used()))
-	g.young.Resize(next)
-}
-
-// oldRoom returns what old could take if it grew as far as it may.
-func (g *generational) oldRoom() alloc.Words { return g.old.Extent().Size() - g.old.Filled().Size() }
 
 func (g *generational) Usage() []collector.Space {
 	return append(g.young.Usage(), collector.Describe("old", g.old))
 }
 
 func (g *generational) IsYoung(a alloc.Address) bool { return g.young.IsYoung(a) }
+
+func (g *generational) WillPromote(a alloc.Address) bool { return g.young.WillPromote(a) }
 
 func (g *generational) NewBarrier() collector.Barrier { return g.young.Remembered.NewBarrier() }
 

@@ -27,6 +27,9 @@ func All() []Named {
 		{"semispace", semispace.New},
 		{"markcompact", markcompact.New},
 		{"generational", func() collector.Collector { return generational.New() }},
+		{"parallel", func() collector.Collector {
+			return generational.New(generational.Parallel(), generational.ThroughputGoal(99), generational.OverheadLimit(98, 2))
+		}},
 	}
 }
 

@@ -78,6 +78,10 @@ func (a *Account) chargeOrAwait(m *Mutator, n int64) bool {
 // the account has doubled, and has grown by enough to pay for tracing the heap.
 func (a *Account) Reserve(m *Mutator, n int64) {
 	h, used := m.Heap(), a.Used()
+	if h.Config.HotSpotRules && a == &h.BufferBytes {
+		a.reserveDirect(m, n)
+		return
+	}
 	if used < a.low.Load() {
 		a.low.Store(used)
 	}

@@ -177,13 +177,14 @@ func (m *Mutator) refill(r alloc.Request) {
 	if stepsByAllocation && h.concurrent != nil {
 		m.Step()
 	}
-	if r.Min > h.Config.Max {
+	tooLarge := r.Min > h.Config.Max
+	if tooLarge && !h.Config.HotSpotRules {
 		panic(&Failure{&OutOfMemoryError{
 			Area: AreaHeap, Requested: r.Min.Bytes(), Used: h.Stats().Used, Limit: h.Config.Max.Bytes(),
 			Advice: "the object is larger than the whole heap",
 		}})
 	}
-	granted := func() bool {
+	granted := !tooLarge && func() bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		for !m.thread.grant(r) {
@@ -199,7 +200,7 @@ func (m *Mutator) refill(r alloc.Request) {
 		now := h.now()
 		m.Inspect(func() error {
 			err := h.climb(now, r, m.thread.grant)
-			if granted = err == nil; tries < finalizerWaits && m.thread.worthAwaiting(&h.finalizers) {
+			if granted = err == nil; tries < finalizerWaits && !h.Config.HotSpotRules && m.thread.worthAwaiting(&h.finalizers) {
 				return nil
 			}
 			return err

@@ -16,12 +16,18 @@ const fruitlessShare = 50
 func (m *Mutator) Collect(r collector.Request) (last collector.Event) {
 	m.poll()
 	h := m.thread.heap
-	if h.Config.IgnoreExplicit && r.Full && r.Cause == collector.Explicit {
+	explicit := r.Full && r.Cause == collector.Explicit
+	if explicit && h.Config.IgnoreExplicit {
 		m.advanceStamp()
 		return last
 	}
 	now := h.now()
 	m.Inspect(func() error {
+		if explicit && h.Config.YoungBeforeExplicit {
+			if last = h.collect(now, collector.Request{Cause: r.Cause}); last.Kind == collector.FullCollection {
+				return nil
+			}
+		}
 		last = h.collect(now, r)
 		return nil
 	})
@@ -39,11 +45,12 @@ func (h *Heap) SoftClock() int64 { return h.softClock.Load() }
 // climb collects ever harder until retry succeeds.
 func (h *Heap) climb(now int64, want alloc.Request, retry func(alloc.Request) bool) error {
 	want.Urgent = true
-	r := collector.Request{Cause: collector.AllocationFailure, Size: want.Min}
+	r := collector.Request{Cause: collector.AllocationFailure, Size: min(want.Min, h.Config.Max)}
 	for {
-		full := h.collect(now, r).Kind == collector.FullCollection || r.Full
-		thrashing := h.Config.FruitlessLimit > 0 && h.fruitless >= h.Config.FruitlessLimit
-		if !thrashing && retry(want) {
+		event := h.collect(now, r)
+		full := event.Kind == collector.FullCollection || r.Full
+		thrashing := event.Thrashing || h.Config.FruitlessLimit > 0 && h.fruitless >= h.Config.FruitlessLimit
+		if !thrashing && want.Min <= h.Config.Max && retry(want) {
 			return nil
 		}
 		if r.LastResort {
@@ -95,7 +102,9 @@ func (h *Heap) collectOnce(now int64, r collector.Request) collector.Event {
 	if event.Cause == "" {
 		event.Cause = r.Cause
 	}
-	h.softClock.Store(max(now, h.softClock.Load()))
+	if event.Outcome != collector.Skipped || !h.Config.HotSpotRules {
+		h.softClock.Store(max(now, h.softClock.Load()))
+	}
 	if h.generational != nil {
 		h.roots.age(h.generational)
 		for _, table := range h.weakTables {

@@ -20,6 +20,7 @@ func (m *Mutator) AddFinalizer(r Ref, fn Finalizer) {
 	table := Extension(h, func(t *finalizerTable) {
 		// The charge lasts until the finalizer has run, which bounds the backlog.
 		t.Init(h, 0, WeakHooks[Finalizer]{Finalizable: h.scheduleFinalizer})
+		h.finalizable.Store(t)
 	})
 	a := m.reserveEntry(r, finalizerBytes)
 	table.Lock()

@@ -44,6 +44,11 @@ type Config struct {
 	Wrappers []Wrapper
 	// IgnoreExplicit makes the program's requests for a full collection do nothing.
 	IgnoreExplicit bool
+	// YoungBeforeExplicit puts a young collection before each of those.
+	YoungBeforeExplicit bool
+	// HotSpotRules gives up what the heap does better than HotSpot, where a
+	// program could see the difference.
+	HotSpotRules bool
 
 	MetaspaceLimit, MetaspaceThreshold int64
 	KeepTypes                          bool
@@ -79,6 +84,7 @@ type Heap struct {
 	softClock    atomic.Int64 // milliseconds, as of the last collection
 	extensions   sync.Map
 	methods      atomic.Pointer[methodArea] // nil until there is a loader
+	finalizable  atomic.Pointer[finalizerTable]
 
 	// mu guards what follows and the collector. A pause holds it throughout.
 	mu       sync.Mutex

@@ -65,12 +65,12 @@ func (area *methodArea) unload(t *Type) {
 
 // youngRoots returns the types that may be young. As in HotSpot, a young
 // collection unloads none. These slots are copies: the table is updated apart.
-func (area *methodArea) youngRoots() RootSet {
+func (area *methodArea) youngRoots() *RootSet {
 	area.youngTypes = area.youngTypes[:0]
 	for _, e := range area.types.young.entries {
 		area.youngTypes = append(area.youngTypes, object.Slot(e.object))
 	}
-	return RootSet{Slots: area.youngTypes, Kind: RootInternal, Name: "loaded types"}
+	return &RootSet{Slots: area.youngTypes, Kind: RootInternal, Name: "loaded types"}
 }
 
 func (l *Loader) bytes() int64 { return loaderBytes + int64(len(l.Name)) }

@@ -75,10 +75,8 @@ func (h *Heap) RootSets(scope collector.Scope) iter.Seq[*RootSet] {
 		lists := [...][]*Block{h.roots.recent, h.roots.settled}
 		if scope == collector.Young {
 			lists[1] = nil
-			if area := h.methods.Load(); area != nil {
-				if set = area.youngRoots(); !yield(&set) {
-					return
-				}
+			if !h.youngRoots(yield) {
+				return
 			}
 		}
 		for _, blocks := range lists {

@@ -3,6 +3,7 @@ package nursery
 import (
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/collector/trace"
 )
 
@@ -51,11 +52,17 @@ func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Word
 // The old generation's objects lie in filled, which starts where its extent
 // does. CollectAll returns the words that are there now.
 func (n *Nursery) CollectAll(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span) (collector.Report, alloc.Words) {
+	return n.CollectAllInto(tracer, marks, filled, alloc.Words(n.span.Start-filled.Start))
+}
+
+// CollectAllInto is CollectAll for an old generation that may not grow beyond
+// capacity, which is at least what is filled.
+func (n *Nursery) CollectAllInto(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span, capacity alloc.Words) (collector.Report, alloc.Words) {
 	spaces := n.spaces()
 	n.from, n.to = spaces[1], spaces[2]
 	compaction := trace.Compaction{
 		From:  append([]alloc.Span{filled}, n.Filled()...),
-		To:    []alloc.Span{{Start: filled.Start, End: n.span.Start}, n.eden.Extent(), n.from.Extent(), n.to.Extent()},
+		To:    []alloc.Span{{Start: filled.Start, End: filled.Start.Add(capacity)}, n.eden.Extent(), n.from.Extent(), n.to.Extent()},
 		Flags: Unlogged,
 	}
 	n.Remembered.Clear()
@@ -64,8 +71,19 @@ func (n *Nursery) CollectAll(tracer *trace.Tracer, marks alloc.Bitmap, filled al
 	compacted := tracer.Compact(compaction)
 	for i, space := range spaces {
 		space.Reset(compacted.Used[1+i])
+		n.forgetAges(space.Filled())
 	}
 	n.Remembered.Add(compacted.Edges)
 	report.Copied = compacted.Moved.Bytes()
 	return report, compacted.Used[0]
+}
+
+// forgetAges makes compacted objects newborn, as HotSpot's compaction does.
+func (n *Nursery) forgetAges(packed alloc.Span) {
+	const flags = object.Flag0 | object.Flag1 | object.Flag2
+	for a := packed.Start; a < packed.End; a = a.Add(n.graph.Size(a)) {
+		if h := n.graph.Header(a); h.Age() > 0 {
+			n.graph.SetHeader(a, n.graph.Shape(a).Header.With(object.Flags(h)&flags))
+		}
+	}
 }

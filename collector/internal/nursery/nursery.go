@@ -24,6 +24,7 @@ type Nursery struct {
 	Remembered *trace.Remembered
 
 	settings       Settings
+	graph          object.Graph
 	span           alloc.Span
 	eden, from, to *alloc.Bump
 	threshold      int
@@ -34,9 +35,9 @@ type Nursery struct {
 // it with the span that is left for the old one. The settings have been checked.
 func New(host collector.Host, s Settings) (n *Nursery, old alloc.Span) {
 	memory, config := host.Memory(), host.Config()
-	largest, first := s.Divide(config.Max), s.Divide(config.Min)
+	largest, first := s.Divide(config.Max), s.Initial(config)
 	old, rest := memory.Span().Cut(largest.Old)
-	n = &Nursery{settings: s, span: rest, threshold: s.MaxTenuringThreshold}
+	n = &Nursery{settings: s, graph: object.In(memory), span: rest, threshold: s.MaxTenuringThreshold}
 	carve := func(extent, capacity alloc.Words) *alloc.Bump {
 		var span alloc.Span
 		span, rest = rest.Cut(extent)
@@ -51,22 +52,38 @@ func New(host collector.Host, s Settings) (n *Nursery, old alloc.Span) {
 
 // Allocate grants memory in Eden, unless the object is to be pretenured.
 func (n *Nursery) Allocate(r alloc.Request) alloc.Grant {
-	if limit := n.settings.PretenureSize; limit > 0 {
+	if limit := n.settings.PretenureSize; limit >= alloc.WordBytes {
 		if n.Pretenures(r.Min) {
 			return alloc.Grant{}
 		}
 		// An object to be pretenured must not fit in the buffer.
-		r.Want = max(r.Min, min(r.Want, alloc.WordsFor(limit)-1))
+		r.Want = max(r.Min, min(r.Want, alloc.WordsFor(limit-limit%alloc.WordBytes)-1))
 	}
 	return n.eden.Allocate(r)
 }
 
+// AllocateSurvivor grants room for one object in the survivor space that is in
+// use. HotSpot resorts to it when even a full collection cannot empty Eden.
+func (n *Nursery) AllocateSurvivor(r alloc.Request) alloc.Grant {
+	if n.Pretenures(r.Min) {
+		return alloc.Grant{}
+	}
+	r.Want = r.Min
+	return n.from.Allocate(r)
+}
+
 // Retire takes back the unused end of a grant.
-func (n *Nursery) Retire(rest alloc.Span) { n.eden.Retire(rest) }
+func (n *Nursery) Retire(rest alloc.Span) {
+	if n.eden.Extent().Contains(rest.Start) {
+		n.eden.Retire(rest)
+	} else {
+		n.from.Retire(rest)
+	}
+}
 
 // Pretenures reports whether objects of this size start in the old generation.
 func (n *Nursery) Pretenures(size alloc.Words) bool {
-	return n.settings.PretenureSize > 0 && size.Bytes() >= n.settings.PretenureSize
+	return n.settings.PretenureSize >= alloc.WordBytes && int64(size) >= n.settings.PretenureSize/alloc.WordBytes
 }
 
 // Bypasses reports whether an object of this size may go to the old generation
@@ -122,6 +139,10 @@ func (n *Nursery) spaces() [3]*alloc.Bump {
 
 // IsYoung implements [collector.Generational].
 func (n *Nursery) IsYoung(a alloc.Address) bool { return n.span.Contains(a) }
+
+// WillPromote reports whether the young object at a is old enough for the next
+// collection to promote it.
+func (n *Nursery) WillPromote(a alloc.Address) bool { return n.graph.Header(a).Age() >= n.threshold }
 
 // BirthFlags is the nursery's part of [collector.Barriers].
 func (n *Nursery) BirthFlags(a alloc.Address) object.Flags {

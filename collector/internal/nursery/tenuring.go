@@ -17,6 +17,12 @@ func (n *Nursery) PromotionIsSafe(room alloc.Words) bool {
 	return room >= n.Used() || n.settings.HandlePromotionFailure && float64(room) >= n.promoted.padded()
 }
 
+// ExpectedPromotion returns a generous estimate of what the next young
+// collection will promote.
+func (n *Nursery) ExpectedPromotion() alloc.Words {
+	return alloc.Words(min(n.promoted.padded(), float64(alloc.MaxWords)))
+}
+
 func (n *Nursery) adjustThreshold(result trace.Result) *collector.Tenuring {
 	t := n.settings.Tenuring(result, n.to.Capacity())
 	n.threshold = t.Threshold

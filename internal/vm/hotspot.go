@@ -1,0 +1,45 @@
+package vm
+
+import (
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// tenurer is a collector that knows whether its next young collection would
+// promote an object for its age.
+type tenurer interface{ WillPromote(alloc.Address) bool }
+
+// youngRoots yields what only a young collection treats as roots, and reports
+// whether it got to the end.
+func (h *Heap) youngRoots(yield func(*RootSet) bool) bool {
+	if area := h.methods.Load(); area != nil && !yield(area.youngRoots()) {
+		return false
+	}
+	if !h.Config.HotSpotRules {
+		return true
+	}
+	// HotSpot tracks a finalizer with a reference that is as old as its object,
+	// and a reference that is being promoted is strong.
+	table := h.finalizable.Load()
+	c, ok := h.Collector.(tenurer)
+	if table == nil || !ok {
+		return true
+	}
+	set := RootSet{Kind: RootInternal, Name: "finalizer"}
+	for _, e := range table.young.entries {
+		if c.WillPromote(e.object) {
+			set.Slots = append(set.Slots, object.Slot(e.object))
+		}
+	}
+	return yield(&set)
+}
+
+// reserveDirect is Reserve as Java does it for direct memory: only the limit
+// causes a collection, and that is an explicit one.
+func (a *Account) reserveDirect(m *Mutator, n int64) {
+	if m.Safepoint(); !a.TryCharge(n) {
+		m.Collect(collector.Request{Cause: collector.Explicit, Full: true})
+		a.Charge(n)
+	}
+}
