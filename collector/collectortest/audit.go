@@ -3,6 +3,7 @@ package collectortest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -22,8 +23,9 @@ import (
 // after a full collection nothing else may stay.
 type audit struct {
 	*machine
-	starts  alloc.Bitmap
-	visited []visit
+	// exact says that there was one full pause, which stopped the world
+	// throughout. That leaves a collector no freedom.
+	exact bool
 	// bereft is the referents of the phantom references that were cleared.
 	bereft []*node
 	due    map[*node]bool // references that must be on the queue
@@ -56,54 +58,65 @@ func (m *machine) audit() {
 	m.audits++
 	m.live.trace(m.registers[:])
 
-	// Only one full pause that stops the world throughout leaves no freedom.
-	exact := last.full() && len(pauses) == 1 && !m.concurrent
 	clear(m.starts)
-	a := audit{machine: m, starts: m.starts, visited: m.visited[:0], due: map[*node]bool{}}
+	m.visited = m.visited[:0]
+	a := audit{machine: m, due: map[*node]bool{}}
+	a.exact = last.full() && len(pauses) == 1 && !m.concurrent
 	for i, v := range m.registers {
 		a.match(v, m.readRegister(i), -1, i)
 	}
-	a.walk(0, exact)
-	arrivals := a.drainQueue(exact)
-	m.visited = a.visited
+	finalized := a.runFinalizers()
+	a.walk(0)
+	enqueued := a.drainQueue()
 	for _, n := range a.bereft {
 		if n.seen == m.audits {
 			violate("a phantom reference is cleared only once its target is gone", "%v can still be reached", n)
 		}
 	}
-	m.live.trace(append(arrivals, m.registers[:]...))
+	if a.exact && len(enqueued) > 0 {
+		m.live.trace(slices.Concat(finalized, m.registers[:]))
+		for _, reference := range enqueued {
+			if !m.live.has(reference.object) {
+				violate("a full collection enqueues no unreachable reference", "the queue holds %v", reference)
+			}
+		}
+	}
+	arrivals := slices.Concat(finalized, enqueued)
+	if len(arrivals) > 0 {
+		m.live.trace(slices.Concat(arrivals, m.registers[:]))
+	}
 	a.checkAccounts(last)
 	if len(arrivals) > 0 {
 		m.setRegister(inbox, arrivals[0])
 	}
 }
 
-func (a *audit) walk(from int, exact bool) {
+func (a *audit) walk(from int) {
 	g := a.vm.Graph
 	for i := from; i < len(a.visited); i++ {
 		n := a.visited[i].node
-		if g.Shape(n.address) != n.shape || !bytes.Equal(g.Raw(n.address), n.raw) {
+		if shapeAt(g, n.address) != n.shape || !bytes.Equal(g.Raw(n.address), n.raw) {
 			a.reportChange(i)
 		}
 		if n.hashed && a.vm.Hash(n.address) != n.hash {
 			violate("identity hashes survive collections", "the hash of %s has changed", a.path(i))
 		}
 		for j := range n.slots {
-			if got := *g.Slot(n.address, j); n.kind() != object.WeakSlots || !a.cleared(i, n.slots[j], got, exact) {
+			if got := *g.Slot(n.address, j); n.kind() != object.WeakSlots || !a.cleared(i, n.slots[j], got) {
 				a.match(n.slots[j], got, i, j)
 			} else {
 				n.slots[j] = value{}
 			}
 		}
 		if n.kind() != object.Ordinary && n.kind() != object.WeakSlots {
-			a.walkHidden(i, exact)
+			a.walkHidden(i)
 		}
 	}
 }
 
-func (a *audit) walkHidden(i int, exact bool) {
+func (a *audit) walkHidden(i int) {
 	n, g := a.visited[i].node, a.vm.Graph
-	if a.cleared(i, n.hidden[0], *g.Hidden(n.address), exact) {
+	if a.cleared(i, n.hidden[0], *g.Hidden(n.address)) {
 		if n.kind() == object.Phantom && !a.visited[i].lost {
 			a.bereft = append(a.bereft, n.hidden[0].object)
 		}
@@ -119,13 +132,13 @@ func (a *audit) walkHidden(i int, exact bool) {
 
 // cleared reports whether the collector cleared a weak slot of visit i, and
 // checks that it was free to choose as it did.
-func (a *audit) cleared(i int, want value, got object.Slot, exact bool) bool {
+func (a *audit) cleared(i int, want value, got object.Slot) bool {
 	holder, target := a.visited[i], want.object
 	switch {
 	case target == nil:
 		return false
 	case got != object.Nil:
-		if exact && a.live.has(holder.node) && !a.live.has(target) && holder.kind() != object.Phantom {
+		if a.exact && a.live.has(holder.node) && !a.live.has(target) && holder.kind() != object.Phantom {
 			violate("a full collection clears every reference that it can", "%s still refers to %v", a.path(i), target)
 		}
 		return false
@@ -155,9 +168,34 @@ func (a *audit) match(want value, got object.Slot, parent, slot int) {
 	}
 }
 
+// runFinalizers takes the objects whose finalizers the pauses scheduled.
+func (a *audit) runFinalizers() (finalized []value) {
+	for _, d := range a.doomed {
+		if a.live.has(d.node) {
+			violate("no reachable object is finalized", "the finalizer of %v was scheduled", d.node)
+		}
+		a.match(value{object: d.node}, d.root.Slots[0], -1, finalizerRoot)
+		d.root.Release()
+		a.finalizable = slices.DeleteFunc(a.finalizable, func(n *node) bool { return n == d.node })
+		finalized = append(finalized, value{object: d.node})
+	}
+	if a.doomed = nil; a.exact {
+		a.checkFinalized()
+	}
+	return finalized
+}
+
+func (a *audit) checkFinalized() {
+	for _, n := range a.finalizable {
+		if !a.live.has(n) {
+			violate("a full collection finalizes everything that is unreachable", "the finalizer of %v was not scheduled", n)
+		}
+	}
+}
+
 // drainQueue takes the references that the pauses enqueued. They are known by
 // their hashes, since a young collection may enqueue one that nothing holds.
-func (a *audit) drainQueue(exact bool) (arrivals []value) {
+func (a *audit) drainQueue() (arrivals []value) {
 	const once = "a reference is enqueued once, when a collection clears it"
 	for {
 		got := a.m.slot(a.queue.Poll(a.m.Mutator))
@@ -168,12 +206,9 @@ func (a *audit) drainQueue(exact bool) (arrivals []value) {
 		if n == nil {
 			violate(once, "the queue holds an object that was never meant for it")
 		}
-		if exact && !a.live.has(n) {
-			violate("a full collection enqueues no unreachable reference", "the queue holds %v", n)
-		}
 		next := len(a.visited)
-		a.match(value{object: n}, got, -1, len(a.registers))
-		if a.walk(next, exact); !a.due[n] {
+		a.match(value{object: n}, got, -1, queueRoot)
+		if a.walk(next); !a.due[n] {
 			violate(once, "%v is on the queue again, or without having been cleared", n)
 		}
 		delete(a.due, n)
@@ -196,6 +231,7 @@ func (a *audit) checkAccounts(last pause) {
 	if !last.full() {
 		return
 	}
+	a.checkFinalized()
 	for i, v := range a.visited {
 		if !a.live.has(v.node) {
 			violate("a full collection clears every reference that it can", "%s is still there", a.path(i))

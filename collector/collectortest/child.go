@@ -24,14 +24,17 @@ const (
 	// verdictMark starts the line that answers a job.
 	verdictMark = "\x00verdict "
 	// goMemoryLimit is far more than any job needs, short of a runaway trace.
-	goMemoryLimit = 2 << 30
+	goMemoryLimit = 3 << 30
+	// stackLimit is far less than a collector that recurses would need.
+	stackLimit = 2 << 20
+	// grace is how long a child may take to start or to end.
+	grace = 30 * time.Second
 )
 
 // job is what a child is asked to run: a hazard, or else a program.
 type job struct {
 	Hazard  string
 	Program program
-	Long    bool
 	Timeout time.Duration
 }
 
@@ -88,7 +91,7 @@ func (c *child) stop() error {
 		return nil
 	}
 	c.cmd = nil
-	defer time.AfterFunc(*timeout, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(grace, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = c.input.Close()
 	_, _ = io.Copy(io.Discard, c.output)
 	return cmd.Wait()
@@ -103,7 +106,7 @@ func (c *child) run(j job) error {
 	}
 	// The child times itself, to show its stacks. This is for when it cannot.
 	process := c.cmd.Process
-	defer time.AfterFunc(j.Timeout+*timeout, func() { _ = process.Kill() }).Stop()
+	defer time.AfterFunc(j.Timeout+grace, func() { _ = process.Kill() }).Stop()
 	_ = c.jobs.Encode(j) // a child that has died says why in its output
 	var printed excerpt
 	for {
@@ -140,6 +143,7 @@ func (e excerpt) String() string { return strings.Join(e, "") }
 // serve is the child's side.
 func serve(t *testing.T, run func(job) error) {
 	debug.SetTraceback("all")
+	debug.SetMaxStack(stackLimit)
 	go watchMemory()
 	for jobs := gob.NewDecoder(os.Stdin); ; {
 		var j job

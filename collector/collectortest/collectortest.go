@@ -33,6 +33,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -68,12 +69,22 @@ func Run(t *testing.T, newCollector func() collector.Collector) {
 			return // the rest would only say the same at greater length
 		}
 	}
+	for _, h := range hazards {
+		isolate(t, "hazards/"+h.name, newCollector, func(run func(job) error) error {
+			return run(job{Hazard: h.name, Timeout: *timeout})
+		})
+	}
 }
 
 // isolate runs check as a subtest, and gives it a way to run jobs safely.
 func isolate(t *testing.T, name string, newCollector func() collector.Collector, check func(run func(job) error) error) bool {
 	t.Helper()
-	run := func(j job) error { return execute(j.Program, newCollector) }
+	run := func(j job) error {
+		if i := slices.IndexFunc(hazards, func(h hazard) bool { return h.name == j.Hazard }); i >= 0 {
+			return catch(func() { hazards[i].run(scene{newCollector: newCollector}) })
+		}
+		return execute(j.Program, newCollector)
+	}
 	return t.Run(name, func(t *testing.T) {
 		t.Helper()
 		if os.Getenv(childVariable) == t.Name() {
@@ -110,6 +121,13 @@ func (f family) check(run func(job) error) error {
 	} else if testing.Short() {
 		count = max(count/shortDivisor, 1)
 	}
+	if c := f.search(count, run); c != nil {
+		return c
+	}
+	return nil
+}
+
+func (f family) search(count int, run func(job) error) *counterexample {
 	for i := range count {
 		c := counterexample{seed: *firstSeed + i}
 		c.program = f.program(c.seed)
@@ -123,8 +141,8 @@ func (f family) check(run func(job) error) error {
 
 func (c *counterexample) shrink(run func(job) error) {
 	// Waiting in full for each hang would leave no time to shrink.
-	patience, hung := *timeout, errors.Is(c.failure, errHung)
-	if hung {
+	patience := *timeout
+	if errors.Is(c.failure, errHung) {
 		patience = min(patience, 500*time.Millisecond)
 	}
 	deadline := time.Now().Add(shrinkTime)

@@ -24,15 +24,19 @@ const (
 
 	ballast   = generalRegisters     // long-lived data that takes up room
 	scratch   = generalRegisters + 1 // a structure that is being built
-	inbox     = generalRegisters + 2 // what last came off the queue
+	inbox     = generalRegisters + 2 // what was last finalized, or came off the queue
 	registers = generalRegisters + 3
+
+	// These roots are the heap's own, and have numbers only for messages.
+	queueRoot     = registers
+	finalizerRoot = registers + 1
 )
 
 func registerName(i int) string {
 	if i < generalRegisters {
 		return fmt.Sprintf("r%d", i)
 	}
-	return [...]string{"ballast", "scratch", "inbox", "queue"}[i-generalRegisters]
+	return [...]string{"ballast", "scratch", "inbox", "queue", "finalized"}[i-generalRegisters]
 }
 
 // machine does everything twice: to a heap, and to the model.
@@ -48,6 +52,9 @@ type machine struct {
 	handles      [registers]*roots.Handle
 	queue        *refs.Queue
 	queuedByHash map[uint32]*node
+	finalizers   vm.WeakTable[*node]
+	finalizable  []*node
+	doomed       []doomed // since the last audit
 
 	clock, lastPause int64 // milliseconds
 	objects          int
@@ -58,14 +65,15 @@ type machine struct {
 	visited          []visit
 }
 
-// violation is a broken invariant.
-type violation struct{ invariant, evidence string }
+// doomed is an object whose finalizer is due, with the root that holds it.
+type doomed struct {
+	*node
+	root *vm.Block
+}
 
-func (v violation) Error() string { return "broken: " + v.invariant + "\n" + v.evidence }
-
-// violate ends the present Run with a violation.
+// violate ends the present Run with a broken invariant.
 func violate(invariant, format string, args ...any) {
-	panic(&vm.Failure{Err: violation{invariant, fmt.Sprintf(format, args...)}})
+	must(fmt.Errorf("broken: %s\n%s", invariant, fmt.Sprintf(format, args...)))
 }
 
 // execute runs a program, and returns the first violation.
@@ -104,7 +112,7 @@ func execute(p program, newCollector func() collector.Collector) error {
 		}
 	}
 	if err := m.on(0, m.finish); err != nil {
-		return fmt.Errorf("at the end, where a full collection runs before and after every root is dropped, %w", err)
+		return fmt.Errorf("in the closing full collections, %w", err)
 	}
 	return nil
 }
@@ -132,6 +140,9 @@ func (m *machine) on(i int, fn func()) error {
 }
 
 func (m *machine) createRoots() {
+	m.finalizers.Init(m.vm, 0, vm.WeakHooks[*node]{Finalizable: func(n *node, root *vm.Block) {
+		m.doomed = append(m.doomed, doomed{n, root})
+	}})
 	m.queue = refs.NewQueue(m.m.Mutator)
 	for i := stackRegisters; i < registers; i++ {
 		m.handles[i] = roots.NewHandle(m.m.Mutator, heap.Nil)
@@ -202,8 +213,8 @@ func (m *machine) allocate(create func() heap.Ref) *node {
 	m.probe.starved = false
 	err := catch(func() { r = create() })
 	var exhausted *heap.OutOfMemoryError
-	if err != nil && !errors.As(err, &exhausted) {
-		panic(&vm.Failure{Err: err})
+	if !errors.As(err, &exhausted) {
+		must(err)
 	}
 	if m.audit(); exhausted != nil {
 		m.checkExhaustion(exhausted)
@@ -211,10 +222,19 @@ func (m *machine) allocate(create func() heap.Ref) *node {
 	}
 	g, a := m.vm.Graph, m.m.slot(r).Address()
 	m.objects++
-	n := &node{id: m.objects, name: m.m.TypeOf(r).Name(), shape: g.Shape(a), address: a, seen: m.audits}
+	n := &node{id: m.objects, name: m.m.TypeOf(r).Name(), shape: shapeAt(g, a), address: a, seen: m.audits}
 	n.slots, n.raw = make([]value, n.shape.Header.Slots()), make([]byte, len(g.Raw(a)))
 	m.allocated += n.shape.Size().Bytes()
 	return n
+}
+
+// shapeAt returns the part of an object's shape that never changes.
+func shapeAt(g object.Graph, a alloc.Address) object.Shape {
+	s := g.Shape(a)
+	if s.Header.Kind() == object.Ephemeron {
+		s.Extra = 0 // its value
+	}
+	return s
 }
 
 // born checks a new object against its model.

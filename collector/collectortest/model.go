@@ -38,8 +38,6 @@ type value struct {
 
 func (n *node) kind() object.Kind { return n.shape.Header.Kind() }
 
-func (n *node) isReference() bool { return n.kind() >= object.Soft && n.kind() <= object.Phantom }
-
 func (v value) slot() object.Slot {
 	if v.object != nil {
 		return object.Slot(v.object.address)
@@ -82,7 +80,9 @@ func (r *reachability) trace(roots []value) {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		r.bytes += n.shape.Size().Bytes()
-		reach(waiting[n]...)
+		if len(waiting) > 0 {
+			reach(waiting[n]...)
+		}
 		if n.kind() != object.WeakSlots {
 			reach(n.slots...)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // mutator is a Run in a coroutine. It is blocked until it is given something
@@ -76,8 +77,9 @@ func (t *mutator) ref(s object.Slot) heap.Ref {
 	return access.PublicRef(access.Mutator(t.Mutator).Fresh(s))
 }
 
+// must ends the present Run, or hazard, if there is an error.
 func must(err error) {
 	if err != nil {
-		panic(err)
+		panic(&vm.Failure{Err: err})
 	}
 }

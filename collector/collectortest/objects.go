@@ -3,11 +3,13 @@ package collectortest
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
 	"github.com/gckit-go/gckit/refs"
 )
 
@@ -20,7 +22,12 @@ var (
 	wordArray = heap.WordArray("Words")
 	weakArray = heap.WeakArray("WeakArray")
 	text      = heap.Record("Text", heap.Slots("owner"), heap.Words("hash"), heap.ByteTail())
+
+	// instance has the layout of a loader's type, with any value for a type object.
+	instance = &vm.Type{Name: "Instance", Slots: []string{"field"}, Words: []string{"id"}, Kind: object.Owned, Sealed: true}
 )
+
+func init() { instance.Register() }
 
 // The functions here return nil if memory has run out. Their arguments must be
 // reachable from a register.
@@ -90,6 +97,37 @@ func (m *machine) newReference(kind object.Kind, target, payload value, queued b
 	return m.initialise(n, []value{payload})
 }
 
+func (m *machine) newEphemeron(key, v value) value {
+	if key.object == nil {
+		return value{}
+	}
+	n := m.allocate(func() heap.Ref { return refs.NewEphemeron(m.m.Mutator, m.ref(key), m.ref(v)) })
+	if n != nil {
+		n.hidden = [2]value{key, v}
+	}
+	return m.initialise(n, nil)
+}
+
+func (m *machine) newInstance(field, owner value) value {
+	n := m.allocate(func() heap.Ref {
+		slots := []object.Slot{field.slot(), object.Nil, owner.slot()}
+		return m.m.ref(object.Slot(access.Mutator(m.m.Mutator).Create(instance.Shape(0), slots)))
+	})
+	if n != nil {
+		n.hidden[0] = owner
+	}
+	return m.initialise(n, []value{field})
+}
+
+// addFinalizer uses the table behind refs.AddFinalizer, without the goroutine
+// that would make a program differ from run to run.
+func (m *machine) addFinalizer(n *node) {
+	if !slices.Contains(m.finalizable, n) {
+		m.finalizable = append(m.finalizable, n)
+		m.finalizers.Add(n.address, n)
+	}
+}
+
 func (m *machine) get(n *node) value {
 	want := n.hidden[0]
 	if n.lastUse = m.lastPause; n.kind() == object.Phantom {
@@ -115,6 +153,15 @@ func (m *machine) load(n *node, i int) value {
 	return m.expect(m.m.Load(m.ref(value{object: n}), i), n.slots[i], "Load")
 }
 
+func (m *machine) copySlots(to *node, i int, from *node, j int) {
+	if withSlots.includes(from) && !from.shape.Header.HasBytes() && !to.shape.Header.HasBytes() {
+		j %= len(from.slots)
+		m.m.Copy(m.ref(value{object: to}), i, m.ref(value{object: from}), j, copy(to.slots[i:], from.slots[j:]))
+	}
+}
+
+func (m *machine) ephemeron(n *node) refs.Ephemeron { return refs.Ephemeron(m.ref(value{object: n})) }
+
 func (m *machine) clone(original value) value {
 	n := m.allocate(func() heap.Ref { return m.m.Clone(m.ref(original)) })
 	if n == nil {
@@ -125,11 +172,10 @@ func (m *machine) clone(original value) value {
 	return m.born(n)
 }
 
-// newList builds a list of about the given size, in which large and small
-// objects alternate with garbage. It stops early if memory runs out.
-func (m *machine) newList(bytes int64) value {
+// newList builds a list of about the given size, in which objects of up to
+// widest bytes alternate with garbage. It stops early if memory runs out.
+func (m *machine) newList(bytes int64, widest int) value {
 	random := rand.New(rand.NewPCG(uint64(bytes), 0))
-	widest := int(m.vm.Config.Max.Bytes()/256) + 1
 	for bytes > 0 {
 		link := m.newArray(array, 2+random.IntN(widest)>>random.IntN(8)/4)
 		if link.object == nil {
@@ -177,6 +223,13 @@ func (m *machine) litter(bytes int64) {
 		if m.allocate(func() heap.Ref { return m.m.NewArray(byteArray, size+m.objects%64) }) == nil {
 			return
 		}
+	}
+}
+
+func (m *machine) age(collections int) {
+	for range collections {
+		m.m.CollectYoung()
+		m.audit()
 	}
 }
 

@@ -6,55 +6,48 @@ import (
 	"github.com/gckit-go/gckit/refs"
 )
 
-// operation is a kind of step. One whose registers hold the wrong sort of value
-// does nothing, and indexes wrap, so any subset of a program is a program.
-type operation struct {
-	// format prints a step. It is given the registers A, B and C, then N and M.
-	format string
-	weight int
-	most   int // the largest N
-	run    func(*machine, step)
-}
-
-// The operations that open a program are known by their place.
+// The operations that the generator and the shrinker choose by name.
 const (
 	opBallast = iota
 	opGraph
+	opPair
 )
 
 var operations = []operation{
-	opBallast: {"ballast = a list that takes %[4]d%% of the heap", 2, 45, func(m *machine, s step) {
+	opBallast: {"ballast = a list that takes %[4]d%% of the heap", 2, 45, always(func(m *machine, s step) {
 		m.setRegister(ballast, value{})
-		m.setRegister(ballast, m.newList(m.share(s.N)))
-	}},
-	opGraph: {"r%[1]d = a random graph of %[4]d nodes", 1, 300, assign(func(m *machine, s step) value { return m.newGraph(s.N) })},
-
-	{"r%[1]d = New(Pair, r%[2]d, r%[3]d)", 10, 0, assign(func(m *machine, s step) value {
+		m.setRegister(ballast, m.newList(m.share(s.N), int(m.share(1)/2)))
+	})},
+	opGraph: {"r%[1]d = a random graph of %[4]d nodes", 1, 300, assign(withSlots, func(m *machine, s step) value { return m.newGraph(s.N) })},
+	opPair: {"r%[1]d = New(Pair, r%[2]d, r%[3]d)", 10, 0, assign(withSlots, func(m *machine, s step) value {
 		return m.newRecord(pair, m.registers[s.B], m.registers[s.C])
 	})},
-	{"r%[1]d = New(Node, r%[2]d)", 6, 0, assign(func(m *machine, s step) value { return m.newRecord(triple, m.registers[s.B]) })},
-	{"r%[1]d = New(Empty)", 2, 0, assign(func(m *machine, s step) value { return m.newRecord(empty) })},
-	newArrays(array, 3, 40),
-	newArrays(array, 3, 3000),
-	newArrays(weakArray, 2, 6),
-	newArrays(weakArray, 1, 700),
-	newArrays(byteArray, 2, 9000),
-	newArrays(wordArray, 1, 130),
-	newArrays(text, 1, 40),
-	{"r%[1]d = NewArray(Array, as many slots as take %[4]d%% of the heap)", 1, 40, assign(func(m *machine, s step) value {
+	{"r%[1]d = New(Node, r%[2]d)", 6, 0, assign(withSlots, func(m *machine, s step) value { return m.newRecord(triple, m.registers[s.B]) })},
+	{"r%[1]d = New(Empty)", 2, 0, assign(anything, func(m *machine, s step) value { return m.newRecord(empty) })},
+	newArrays(array, withSlots, 3, 40),
+	newArrays(array, withSlots, 3, 3000),
+	newArrays(weakArray, withSlots, 2, 6),
+	newArrays(weakArray, withSlots, 1, 700),
+	newArrays(byteArray, anything, 2, 9000),
+	newArrays(wordArray, anything, 1, 130),
+	newArrays(text, withSlots, 1, 40),
+	{"r%[1]d = NewArray(Array, as many slots as take %[4]d%% of the heap)", 1, 40, assign(withSlots, func(m *machine, s step) value {
 		return m.newArray(array, int(m.share(s.N)/4))
 	})},
-	{"r%[1]d = Clone(r%[2]d)", 3, 0, assign(func(m *machine, s step) value {
-		if n := m.registers[s.B].object; n == nil || n.kind() >= object.Soft {
+	{"r%[1]d = New(a loader's type whose type object is r%[3]d, r%[2]d)", 2, 0, assign(withSlots, func(m *machine, s step) value {
+		return m.newInstance(m.registers[s.B], m.registers[s.C])
+	})},
+	{"r%[1]d = Clone(r%[2]d)", 3, 0, assign(withSlots, func(m *machine, s step) value {
+		if n := m.registers[s.B].object; n == nil || n.kind() != object.Ordinary && n.kind() != object.WeakSlots {
 			return value{}
 		}
 		return m.clone(m.registers[s.B])
 	})},
 
-	{"r%[1]d = nil", 6, 0, assign(func(*machine, step) value { return value{} })},
-	{"r%[1]d = r%[2]d", 2, 0, assign(func(m *machine, s step) value { return m.registers[s.B] })},
-	{"r%[1]d = Int(%[4]d)", 1, 9000, assign(func(m *machine, s step) value { return value{plain: m.m.slot(heap.Int(s.N))} })},
-	{"r%[1]d = Immediate(0, %[4]d)", 1, 9000, assign(func(m *machine, s step) value { return value{plain: m.m.slot(heap.Immediate(0, s.N))} })},
+	{"r%[1]d = nil", 6, 0, assign(anything, func(*machine, step) value { return value{} })},
+	{"r%[1]d = r%[2]d", 2, 0, assign(anything, func(m *machine, s step) value { return m.registers[s.B] })},
+	{"r%[1]d = Int(%[4]d)", 1, 9000, assign(anything, func(m *machine, s step) value { return value{plain: m.m.slot(heap.Int(s.N))} })},
+	{"r%[1]d = Immediate(0, %[4]d)", 1, 9000, assign(anything, func(m *machine, s step) value { return value{plain: m.m.slot(heap.Immediate(0, s.N))} })},
 
 	{"r%[1]d[%[4]d] = r%[2]d", 10, 3000, atSlot(func(m *machine, s step, n *node, i int) { m.store(n, i, m.registers[s.B]) })},
 	{"r%[1]d[%[4]d] = New(Node, r%[2]d)", 10, 3000, atSlot(func(m *machine, s step, n *node, i int) {
@@ -67,91 +60,72 @@ var operations = []operation{
 		m.setRegister(s.B, taken)
 	})},
 	{"Copy(r%[1]d, %[4]d, r%[2]d, %[5]d, as many as fit)", 5, 3000, atSlot(func(m *machine, s step, n *node, i int) {
-		from := m.registers[s.B].object
-		if from == nil || len(from.slots) == 0 || from.shape.Header.HasBytes() || n.shape.Header.HasBytes() {
-			return
-		}
-		j := s.M % len(from.slots)
-		m.m.Copy(m.ref(m.registers[s.A]), i, m.ref(m.registers[s.B]), j, copy(n.slots[i:], from.slots[j:]))
+		m.copySlots(n, i, m.registers[s.B].object, s.M)
 	})},
-	{"overwrite the raw data of r%[1]d", 1, 0, onObject(func(m *machine, _ step, n *node) { m.scribble(n) })},
-	{"Hash(r%[1]d)", 3, 0, onObject(func(m *machine, _ step, n *node) { m.hash(n) })},
+	{"Copy(r%[1]d, %[4]d, New(Pair, New(Node), r%[2]d), 0, as many as fit)", 3, 3000, atSlot(func(m *machine, s step, n *node, i int) {
+		m.setRegister(scratch, m.newRecord(triple))
+		m.copySlots(n, i, m.newRecord(pair, m.registers[scratch], m.registers[s.B]).object, 0)
+	})},
+	{"overwrite the raw data of r%[1]d", 1, 0, on(anything, func(m *machine, _ step, n *node) { m.scribble(n) })},
+	{"Hash(r%[1]d)", 3, 0, on(anything, func(m *machine, _ step, n *node) { m.hash(n) })},
 
 	newReferences("NewSoft(r%[2]d)", object.Soft, false),
 	newReferences("NewSoft(r%[2]d, WithQueue, WithPayload(r%[3]d))", object.Soft, true),
 	newReferences("NewWeak(r%[2]d)", object.Weak, false),
 	newReferences("NewWeak(r%[2]d, WithQueue, WithPayload(r%[3]d))", object.Weak, true),
 	newReferences("NewPhantom(r%[2]d, queue, WithPayload(r%[3]d))", object.Phantom, true),
-	{"r%[1]d = NewWeak(r%[1]d)", 3, 0, assign(func(m *machine, s step) value {
+	{"r%[1]d = NewWeak(r%[1]d)", 3, 0, assign(reference, func(m *machine, s step) value {
 		return m.newReference(object.Weak, m.registers[s.A], value{}, false)
 	})},
-	{"r%[2]d = refs.Get(r%[1]d)", 8, 0, onObject(func(m *machine, s step, n *node) {
-		if n.isReference() {
-			m.setRegister(s.B, m.get(n))
+	{"r%[2]d = refs.Get(r%[1]d)", 8, 0, on(reference, func(m *machine, s step, n *node) {
+		m.setRegister(s.B, m.get(n))
+	})},
+	{"refs.Clear(r%[1]d)", 1, 0, on(reference, func(m *machine, s step, n *node) {
+		refs.Clear(m.m.Mutator, m.ref(m.registers[s.A]))
+		n.hidden[0] = value{}
+	})},
+	{"r%[1]d = NewEphemeron(r%[2]d, r%[3]d)", 4, 0, assign(ephemeron, func(m *machine, s step) value {
+		return m.newEphemeron(m.registers[s.B], m.registers[s.C])
+	})},
+	{"r%[2]d = Ephemeron(r%[1]d).Key()", 2, 0, on(ephemeron, func(m *machine, s step, n *node) {
+		m.setRegister(s.B, m.expect(m.ephemeron(n).Key(m.m.Mutator), n.hidden[0], "Key"))
+	})},
+	{"r%[2]d = Ephemeron(r%[1]d).Value()", 2, 0, on(ephemeron, func(m *machine, s step, n *node) {
+		m.setRegister(s.B, m.expect(m.ephemeron(n).Value(m.m.Mutator), n.hidden[1], "Value"))
+	})},
+	{"Ephemeron(r%[1]d).SetValue(r%[2]d)", 3, 0, on(ephemeron, func(m *machine, s step, n *node) {
+		if m.ephemeron(n).SetValue(m.m.Mutator, m.ref(m.registers[s.B])); n.hidden[0].object != nil {
+			n.hidden[1] = m.registers[s.B]
 		}
 	})},
-	{"refs.Clear(r%[1]d)", 1, 0, onObject(func(m *machine, s step, n *node) {
-		if n.isReference() {
-			refs.Clear(m.m.Mutator, m.ref(m.registers[s.A]))
-			n.hidden[0] = value{}
-		}
-	})},
-	{"r%[1]d = the reference that last came off the queue", 1, 0, assign(func(m *machine, _ step) value {
+	{"AddFinalizer(r%[1]d)", 3, 0, on(anything, func(m *machine, _ step, n *node) { m.addFinalizer(n) })},
+	{"r%[1]d = what was last finalized, or came off the queue", 2, 0, assign(anything, func(m *machine, _ step) value {
 		defer m.setRegister(inbox, value{})
 		return m.registers[inbox]
 	})},
-	{"time passes", 2, 0, func(m *machine, _ step) { m.clock += 1000 }},
+	{"time passes", 2, 0, always(func(m *machine, _ step) { m.clock += 1000 })},
 
-	{"Collect()", 2, 0, func(m *machine, _ step) { m.collect() }},
-	{"CollectYoung()", 6, 0, func(m *machine, _ step) { m.age(1) }},
-	{"CollectYoung(), %[4]d times", 1, object.MaxAge + 2, func(m *machine, s step) { m.age(s.N) }},
-	{"Step(), %[4]d times", 5, 3, func(m *machine, s step) { m.advance(s.N) }},
-	{"Step(), %[4]d times", 1, 40, func(m *machine, s step) { m.advance(s.N) }},
-	{"allocate %[4]d%% of the heap as garbage", 2, 60, func(m *machine, s step) { m.litter(m.share(s.N)) }},
-	{"grow a list until memory runs out, and drop it", 1, 0, func(m *machine, _ step) { m.newList(m.share(100)) }},
+	{"Collect()", 2, 0, always(func(m *machine, _ step) { m.collect() })},
+	{"CollectYoung()", 6, 0, always(func(m *machine, _ step) { m.age(1) })},
+	{"CollectYoung(), %[4]d times", 1, object.MaxAge + 2, always(func(m *machine, s step) { m.age(s.N) })},
+	{"Step(), %[4]d times", 5, 3, always(func(m *machine, s step) { m.advance(s.N) })},
+	{"Step(), %[4]d times", 1, 40, always(func(m *machine, s step) { m.advance(s.N) })},
+	{"allocate %[4]d%% of the heap as garbage", 2, 60, always(func(m *machine, s step) { m.litter(m.share(s.N)) })},
+	{"grow a list until memory runs out, and drop it", 1, 0, always(func(m *machine, _ step) { m.newList(m.share(100), int(m.share(15))) })},
 
-	{"the next %[4]d calls of Allocate are refused", 1, 4, func(m *machine, s step) { m.probe.refusals = s.N }},
-	{"in the next pause, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, func(m *machine, s step) {
+	{"the next %[4]d calls of Allocate are refused", 1, 4, always(func(m *machine, s step) { m.probe.refusals = s.N })},
+	{"in the next pause, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, always(func(m *machine, s step) {
 		m.probe.evacuation = uint8(s.N)
-	}},
+	})},
 }
 
-func (m *machine) age(collections int) {
-	for range collections {
-		m.m.CollectYoung()
-		m.audit()
-	}
-}
-
-func assign(compute func(*machine, step) value) func(*machine, step) {
-	return func(m *machine, s step) { m.setRegister(s.A, compute(m, s)) }
-}
-
-// onObject runs if register A holds an object.
-func onObject(run func(*machine, step, *node)) func(*machine, step) {
-	return func(m *machine, s step) {
-		if v := m.registers[s.A]; v.object != nil {
-			run(m, s, v.object)
-		}
-	}
-}
-
-// atSlot runs if register A holds an object with slots, and picks one of them.
-func atSlot(run func(m *machine, s step, n *node, i int)) func(*machine, step) {
-	return onObject(func(m *machine, s step, n *node) {
-		if len(n.slots) > 0 {
-			run(m, s, n, s.N%len(n.slots))
-		}
-	})
-}
-
-func newArrays(t *heap.Type, weight, longest int) operation {
+func newArrays(t *heap.Type, makes sort, weight, longest int) operation {
 	return operation{"r%[1]d = NewArray(" + t.Name() + ", %[4]d)", weight, longest,
-		assign(func(m *machine, s step) value { return m.newArray(t, s.N) })}
+		assign(makes, func(m *machine, s step) value { return m.newArray(t, s.N) })}
 }
 
 func newReferences(format string, kind object.Kind, queued bool) operation {
-	return operation{"r%[1]d = " + format, 2, 0, assign(func(m *machine, s step) value {
+	return operation{"r%[1]d = " + format, 2, 0, assign(reference, func(m *machine, s step) value {
 		var payload value
 		if queued {
 			payload = m.registers[s.C]

@@ -1,6 +1,7 @@
 package collectortest
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -65,7 +66,7 @@ var families = []family{
 		return p
 	}},
 	// A heap that is partly full, so that concurrent cycles start and memory runs out.
-	{"crowded", 80, func(d dice) program {
+	{"crowded", 60, func(d dice) program {
 		p := drawSetup(d, 128, 256, 1024)
 		p.Steps = append([]step{{Op: opBallast, N: 20 + d.IntN(45)}}, drawSteps(d, 250)...)
 		return p
@@ -114,10 +115,16 @@ func drawSteps(d dice, n int) []step {
 	used := 3 + d.IntN(generalRegisters-2)
 	first := d.IntN(generalRegisters - used + 1)
 	steps := make([]step, n)
+	var holds [generalRegisters]sort // as far as can be told without running them
 	for i := range steps {
 		s := step{Op: deck[d.IntN(len(deck))], Mutator: d.IntN(3)}
 		s.A, s.B, s.C = first+d.IntN(used), first+d.IntN(used), first+d.IntN(used)
-		if most := operations[s.Op].most; most > 0 {
+		o := operations[s.Op]
+		for tries := 0; o.needs > anything && holds[s.A] != o.needs && tries < used; tries++ {
+			s.A = first + d.IntN(used)
+		}
+		holds[s.A] = cmp.Or(o.makes, holds[s.A])
+		if most := o.most; most > 0 {
 			// Half of the sizes and indexes are small, or at the end of their range.
 			s.N, s.M = rapid.IntRange(0, most).Draw(d.t, "n"), rapid.IntRange(0, most).Draw(d.t, "m")
 			if d.IntN(2) == 0 {

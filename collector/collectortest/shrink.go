@@ -28,6 +28,9 @@ func shrink(p program, fails func(program) bool) program {
 			}
 		}
 		for i := range p.Steps {
+			if operations[p.Steps[i].Op].makes != 0 {
+				try(func(q *program) { q.Steps[i].Op = opPair })
+			}
 			for _, divisor := range []int{1 << 30, 16, 2} {
 				for try(func(q *program) { q.Steps[i].N /= divisor }) {
 				}

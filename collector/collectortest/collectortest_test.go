@@ -1,0 +1,112 @@
+package collectortest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/semispace"
+)
+
+func TestAConcurrentCollectorPasses(t *testing.T) {
+	Run(t, func() collector.Collector { return new(incremental) })
+}
+
+// expectCounterexample runs the programs of a default run until one fails, and
+// gives it to check.
+func expectCounterexample(t *testing.T, name string, newCollector func() collector.Collector, check func(*counterexample) error) {
+	isolate(t, name, newCollector, func(run func(job) error) error {
+		for _, f := range families {
+			if c := f.search(f.count, run); c != nil {
+				t.Logf("%s, %s: %v", name, f.name, c)
+				return check(c)
+			}
+		}
+		return errors.New("no program found the bug")
+	})
+}
+
+func TestBrokenCollectorsAreCaughtAndShrunk(t *testing.T) {
+	const short = 12
+	var lengthy []string
+	for i, name := range slices.Sorted(maps.Keys(brokenCollectors)) {
+		if testing.Short() && i%shortDivisor != 0 {
+			continue
+		}
+		expectCounterexample(t, name, brokenCollectors[name], func(c *counterexample) error {
+			if len(c.program.Steps) > short {
+				lengthy = append(lengthy, name)
+			}
+			return nil
+		})
+	}
+	if len(lengthy) > len(brokenCollectors)/8 {
+		t.Errorf("these did not shrink to %d steps: %q", short, lengthy)
+	}
+}
+
+func TestAFailureNamesTheSeedTheStepsAndThePath(t *testing.T) {
+	expectCounterexample(t, "no barrier", brokenCollectors["has no barrier"], func(c *counterexample) error {
+		for _, want := range []string{"-collectortest.seed=", "1. r", "] = ", "after a Young pause", " root -> ", "points to freed memory"} {
+			if !strings.Contains(c.Error(), want) {
+				return fmt.Errorf("the report lacks %q", want)
+			}
+		}
+		return nil
+	})
+}
+
+func TestAHangIsAFailure(t *testing.T) {
+	sleeps := edit(semispace.New, func(c *broken) {
+		c.collect = func(collector.Request) collector.Report {
+			for {
+				time.Sleep(time.Hour)
+			}
+		}
+	})
+	isolate(t, "sleeps", sleeps, func(run func(job) error) error {
+		err := run(job{Program: families[0].program(1), Timeout: 50 * time.Millisecond})
+		if !errors.Is(err, errHung) {
+			return fmt.Errorf("got %v, want a hang", err)
+		}
+		return nil
+	})
+}
+
+func TestHazardsCanFail(t *testing.T) {
+	for hazard, bug := range map[string]string{
+		"references found late":         "treats soft references as weak",
+		"ephemeron chain":               "drops the values of ephemerons",
+		"resurrection":                  "never finalizes",
+		"explicit collection mid-cycle": "finishes its cycle when asked for all",
+		"weak read during marking":      "marks without a keep-alive barrier",
+		"clone and bulk copy":           "has no barrier for ranges",
+		"mutators in parallel":          "has no barrier",
+		"huge array":                    "has no barrier for far cards",
+		"deep list":                     "leaks the first object that it sees",
+		"identity hash":                 "empties weak tables",
+	} {
+		isolate(t, hazard, brokenCollectors[bug], func(run func(job) error) error {
+			err := run(job{Hazard: hazard, Timeout: *timeout})
+			if t.Logf("%s: %v", hazard, err); err == nil || strings.Contains(err.Error(), "crashed") {
+				return fmt.Errorf("it did not notice a collector that %s", bug)
+			}
+			return nil
+		})
+	}
+}
+
+func TestASeedAlwaysGivesTheSameProgram(t *testing.T) {
+	for _, f := range families {
+		if first := f.program(7).String(); first != f.program(7).String() || first == f.program(8).String() {
+			t.Errorf("%s: programs do not follow from their seeds", f.name)
+		} else if strings.Contains(first, "%!") {
+			t.Errorf("%s: a step is misprinted:\n%s", f.name, first)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package collectortest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// hazard is a fault that real collectors have had, reduced to a scenario. It
+// runs on a verified, poisoned heap.
+type hazard struct {
+	name string
+	run  func(scene)
+}
+
+var hazards = []hazard{
+	{"references found late", referencesFoundLate},
+	{"ephemeron chain", ephemeronChain},
+	{"resurrection", resurrection},
+	{"weak references across generations", weakAcrossGenerations},
+	{"explicit collection mid-cycle", collectionMidCycle},
+	{"weak read during marking", weakReadDuringMarking},
+	{"clone and bulk copy", cloneAndBulkCopy},
+	{"unrooted temporaries", unrootedTemporaries},
+	{"mutators in parallel", mutatorsInParallel},
+	{"copy reserve", copyReserve},
+	{"nowhere to promote", nowhereToPromote},
+	{"large-object fragmentation", largeObjectFragmentation},
+	{"thrashing", thrashing},
+	{"empty objects", emptyObjects},
+	{"deep list", deepList},
+	{"huge array", hugeArray},
+	{"identity hash", identityHash},
+	{"type unloading", typeUnloading},
+}
+
+// scene makes the heaps of a hazard.
+type scene struct {
+	newCollector func() collector.Collector
+	grows        bool // they start small
+}
+
+// scaled returns a size or a count, reduced unless the run is a long one.
+func scaled(n int) int {
+	switch {
+	case *long:
+		return n
+	case testing.Short():
+		return n / 128
+	}
+	return n / 64
+}
+
+// run calls fn with a mutator of a new heap.
+func (s scene) run(bytes int, fn func(*heap.Mutator), options ...heap.Option) {
+	h, err := newHeap(s.newCollector, int64(bytes), s.grows, append(options, heap.Verify(), heap.Poison(), heap.StallTimeout(*timeout))...)
+	must(err)
+	defer h.Close()
+	must(h.Run(func(m *heap.Mutator) error {
+		fn(m)
+		return nil
+	}))
+}
+
+// duringCycle calls fn once for each of several points in a concurrent cycle,
+// on a new heap. Its second argument starts a cycle and runs it to that point,
+// and its third runs the rest. For other collectors they do nothing.
+func (s scene) duringCycle(fn func(m *heap.Mutator, begin, finish func())) {
+	manual := access.Option(func(c *vm.Config) error {
+		c.ManualSteps = true
+		return nil
+	})
+	for steps, more := 0, true; more; steps += 1 + steps/4 {
+		s.run(heap.MiB, func(m *heap.Mutator) {
+			v, filler := access.Mutator(m), m.NewLocal(heap.Nil)
+			_, concurrent := v.Heap().Collector.(collector.Concurrent)
+			finish := func() {
+				for v.Step() != collector.Idle {
+				}
+			}
+			fn(m, func() {
+				// Cycles start as the heap fills. The step that shows it is the first.
+				for more = false; concurrent && !more && m.Heap().Stats().Used < m.Heap().Stats().Max*3/4; {
+					for range 64 {
+						filler.Set(m, m.NewArray(array, 100, filler.Get(m)))
+					}
+					m.CollectYoung()
+					more = v.Step() != collector.Idle
+				}
+				for i := 0; more && i < steps; i++ {
+					more = v.Step() != collector.Idle
+				}
+			}, finish)
+		}, manual)
+	}
+}
+
+// require ends a hazard unless ok.
+func require(ok bool, format string, args ...any) {
+	if !ok {
+		must(fmt.Errorf(format, args...))
+	}
+}
+
+// numbered returns a new object that [isNumbered] can recognise.
+func numbered(m *heap.Mutator, n int) heap.Ref { return m.New(pair, heap.Int(n)) }
+
+func isNumbered(m *heap.Mutator, r heap.Ref, n int) bool {
+	return m.Is(r, pair) && m.Same(m.Load(r, 0), heap.Int(n))
+}
+
+// tenure makes what is live old, by either of the ways that collectors have.
+func tenure(m *heap.Mutator) {
+	m.Collect()
+	m.CollectYoung()
+}
+
+// collectAndFinalize runs a full collection, and the finalizers that it makes due.
+func collectAndFinalize(m *heap.Mutator) (used int64) {
+	used, h := m.Collect().Used(), m.Heap()
+	m.Blocking(func() { must(h.AwaitCallbacks(context.Background())) })
+	return used
+}
+
+// fill calls allocate until memory runs out.
+func fill(m *heap.Mutator, allocate func()) {
+	err := m.Try(func() error {
+		for {
+			allocate()
+		}
+	})
+	if !errors.Is(err, heap.ErrOutOfMemory) {
+		must(err)
+	}
+}

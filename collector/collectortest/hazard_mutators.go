@@ -1,0 +1,114 @@
+package collectortest
+
+import (
+	"errors"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/roots"
+)
+
+// together runs each fn as a mutator of its own, and waits for them all.
+func together(m *heap.Mutator, fns ...func(*heap.Mutator)) {
+	h, errs := m.Heap(), make([]error, len(fns))
+	m.Blocking(func() {
+		var group sync.WaitGroup
+		for i, fn := range fns {
+			group.Go(func() {
+				errs[i] = h.Run(func(m *heap.Mutator) error {
+					fn(m)
+					return nil
+				})
+			})
+		}
+		group.Wait()
+	})
+	must(errors.Join(errs...))
+}
+
+// An array that is born old, or is old already, takes young objects in bulk,
+// while another mutator changes the source.
+func cloneAndBulkCopy(s scene) {
+	n := scaled(1_000_000)
+	const stride = 61 // leaves no card without a young object
+	for _, clone := range []bool{true, false} {
+		s.run(n*32, func(m *heap.Mutator) {
+			source, copied := roots.NewHandle(m, m.NewArray(array, n)), roots.NewHandle(m, m.NewArray(array, n))
+			tenure(m)
+			renew := func(m *heap.Mutator) {
+				for i := 0; i < n; i += stride {
+					young := numbered(m, i)
+					m.Store(source.Get(m), i, young)
+				}
+			}
+			renew(m)
+			together(m, renew, func(m *heap.Mutator) {
+				if clone {
+					copied.Set(m, m.Clone(source.Get(m)))
+				} else {
+					m.Copy(copied.Get(m), 0, source.Get(m), 0, n)
+				}
+			})
+			source.Release()
+			m.CollectYoung()
+			for i := 0; i < n; i += stride {
+				require(isNumbered(m, m.Load(copied.Get(m), i), i), "element %d of a copy did not survive a young collection", i)
+			}
+		})
+	}
+}
+
+func unrootedTemporaries(s scene) {
+	rounds := scaled(10_000)
+	s.run(256*heap.KiB, func(m *heap.Mutator) {
+		for i := range rounds {
+			m.Push(numbered(m, i))
+			second := numbered(m, -i)
+			both := m.New(pair, m.Pop(), second)
+			require(isNumbered(m, m.Load(both, 0), i) && isNumbered(m, m.Load(both, 1), -i), "an allocation lost its own arguments")
+			err := m.Try(func() error {
+				m.Load(second, 0)
+				return nil
+			})
+			require(errors.Is(err, heap.ErrStaleRef), "an unrooted reference gave %v", err)
+		}
+		pauses := m.Heap().Stats().Collections
+		require(pauses >= 3*rounds, "%d allocations under CollectEvery(1) made %d pauses", 3*rounds, pauses)
+	}, heap.CollectEvery(1))
+}
+
+// Real goroutines, and a concurrent collector's own, pass lists through shared
+// arrays. Each list counts down to zero, so any cell shows what must follow it.
+func mutatorsInParallel(s scene) {
+	const mutators, slots, longest = 4, 1024, 12
+	s.run(2*heap.MiB, func(m *heap.Mutator) {
+		shared := roots.NewHandle(m, m.NewArray(array, slots))
+		var locks [slots]sync.Mutex // held only between calls that may collect
+		exchange := func(m *heap.Mutator, i int, list heap.Ref) heap.Ref {
+			locks[i].Lock()
+			defer locks[i].Unlock()
+			taken := m.Load(shared.Get(m), i)
+			m.Store(shared.Get(m), i, list)
+			return taken
+		}
+		var fns []func(*heap.Mutator)
+		for seed := range uint64(mutators) {
+			fns = append(fns, func(m *heap.Mutator) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				for range scaled(320_000) {
+					list := heap.Nil
+					for i := range random.IntN(longest) {
+						list = m.NewArray(array, 2+random.IntN(32), heap.Int(i), list)
+					}
+					list = exchange(m, random.IntN(slots), exchange(m, random.IntN(slots), list))
+					for ; !list.IsNil(); list = m.Load(list, 1) {
+						next, count := m.Load(list, 1), m.Load(list, 0).Int()
+						require(next.IsNil() && count == 0 || !next.IsNil() && m.Load(next, 0).Int() == count-1, "a shared list has changed")
+					}
+				}
+			})
+		}
+		together(m, fns...)
+	}, heap.Workers(2))
+}
