@@ -6,13 +6,14 @@ import "math/bits"
 // from 0 in address order. The last may be short. It hands out the lowest
 // first, which keeps the memory that has been touched small.
 type Regions struct {
-	memory *Memory
-	extent Span
-	shift  int
-	taken  Bitmap // by number
-	count  int
-	free   int
-	ahead  frontier
+	memory  *Memory
+	extent  Span
+	shift   int
+	taken   Bitmap // by number
+	count   int
+	free    int
+	reached int
+	ahead   frontier
 }
 
 // NewRegions divides extent into free regions of size words, which is a power
@@ -36,6 +37,9 @@ func (r *Regions) Len() int { return r.count }
 
 // Free returns how many regions have not been taken.
 func (r *Regions) Free() int { return r.free }
+
+// Reached returns a number from which on no region has ever been taken.
+func (r *Regions) Reached() int { return r.reached }
 
 // Index returns the number of the region that holds a. If there is none, the
 // result is not below Len. Any goroutine may call it.
@@ -79,7 +83,7 @@ func (r *Regions) TakeAt(s Span) bool {
 		return false
 	}
 	r.taken.Set(numbers)
-	r.free -= int(numbers.Size())
+	r.free, r.reached = r.free-int(numbers.Size()), max(r.reached, int(numbers.End))
 	r.ahead.advance(r.memory, r.Span(0, int(numbers.End)).End, r.extent.End)
 	return true
 }
@@ -95,13 +99,13 @@ func (r *Regions) Return(i int) {
 // after them. The regions that hold them count as taken.
 func (r *Regions) Reset(used Words) {
 	kept := r.Needed(used)
-	for i := kept; i < r.count; i++ {
+	for i := kept; i < r.reached; i++ {
 		if r.taken.Has(Address(i)) {
 			r.Return(i)
 		}
 	}
 	r.taken.Set(Span{0, Address(kept)})
-	r.free = r.count - kept
+	r.free, r.reached = r.count-kept, max(r.reached, kept)
 }
 
 // Trim releases the memory of the free regions, apart from the lowest keep.

@@ -80,7 +80,7 @@ func (c *g1) endCycle() {
 // oldSpans returns the runs of regions that are taken and not young.
 func (c *g1) oldSpans() []alloc.Span {
 	var spans []alloc.Span
-	for i := range c.regions {
+	for i := range c.space.Reached() {
 		switch r, span := &c.regions[i], c.span(i); {
 		case r.role == free || r.young:
 		case len(spans) > 0 && spans[len(spans)-1].End == span.Start:

@@ -109,7 +109,7 @@ func (c *g1) Init(host collector.Host) error {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	c.tracer, c.marker, c.pacer = trace.New(host, workers), snapshot.NewMarker(host, workers), pace.New(c.goal)
 	c.marks, c.remembered = alloc.NewBitmap(memory), trace.NewRemembered(memory, unlogged, memory.Span())
-	c.space = alloc.NewRegions(memory, memory.Span(), c.regionWords(c.config.Max))
+	c.space = alloc.NewRegions(memory, memory.Span(), c.regionWords(c.config))
 	c.regions, c.tracked = make([]region, c.space.Len()), make([]bool, c.space.Len()+1)
 	c.eden, c.survivor, c.old = filler{g1: c, role: eden}, filler{g1: c, role: survivor}, filler{g1: c, role: old}
 	c.threshold = c.young.MaxTenuringThreshold
@@ -149,7 +149,7 @@ func (c *g1) collectAll(r collector.Request) collector.Report {
 	c.marker.Abandon()
 	c.remembered.Clear()
 	filled := c.space.Span(0, 0)
-	for i := range c.regions {
+	for i := range c.space.Reached() {
 		if c.regions[i].role != free {
 			filled = c.space.Span(0, i+1)
 			c.marks.Clear(c.span(i))
@@ -165,7 +165,7 @@ func (c *g1) collectAll(r collector.Request) collector.Report {
 	compacted := c.tracer.Compact(trace.Compaction{From: whole, To: whole, Flags: unlogged, Block: c.space.Size()})
 	packed, _ := filled.Cut(compacted.Used[0])
 	c.space.Reset(packed.Size())
-	clear(c.regions)
+	clear(c.regions[:c.space.Reached()])
 	clear(c.tracked)
 	c.assign(packed, old, false)
 	c.old.rest = alloc.Span{Start: packed.End, End: c.space.Span(0, c.space.Needed(packed.Size())).End}
@@ -182,7 +182,7 @@ func (c *g1) collectAll(r collector.Request) collector.Report {
 // may take before the next pause, and old the rest.
 func (c *g1) Usage() []collector.Space {
 	var spaces [roles]collector.Space
-	for i := range c.regions {
+	for i := range c.space.Reached() {
 		if r := &c.regions[i]; r.role != free {
 			spaces[r.role].Used += r.used.Bytes()
 			spaces[r.role].Capacity += c.span(i).Size().Bytes()

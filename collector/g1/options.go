@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/internal/nursery"
 	"github.com/gckit-go/gckit/collector/internal/pace"
 )
@@ -30,8 +31,9 @@ func PauseGoal(d time.Duration) Option { return func(s *settings) { s.goal = d }
 
 // RegionSize is the bytes in a region (-XX:G1HeapRegionSize): a power of two
 // from 4 KiB up that divides the heap into 2 to 65,536. Objects of over half a
-// region are humongous. The default, 0, gives about 2,048 regions, but none
-// under 1 MiB unless there would be fewer than 64.
+// region are humongous. The default, 0, is HotSpot's for a heap of a fixed
+// size from 64 MiB up: a 2,048th of it, and at least 1 MiB. A heap that is
+// smaller, or starts so, gets smaller regions.
 func RegionSize(bytes int64) Option { return func(s *settings) { s.regionBytes = bytes } }
 
 // InitiatingOccupancy is the percentage of the heap's capacity, in old and
@@ -73,11 +75,12 @@ func (s settings) check(heap alloc.Words) error {
 	return s.young.Check("g1", heap)
 }
 
-func (s settings) regionWords(heap alloc.Words) alloc.Words {
+func (s settings) regionWords(heap collector.Config) alloc.Words {
 	const usual = 1 << 20 / alloc.WordBytes
 	if s.regionBytes > 0 {
 		return alloc.WordsFor(s.regionBytes)
 	}
-	atLeast := func(n alloc.Words) alloc.Words { return 1 << bits.Len32(uint32(n-1)) }
-	return max(atLeast(heap/2048), min(usual, atLeast(heap/64+1)/2), alloc.Page)
+	powerOfTwoBelow := func(n alloc.Words) alloc.Words { return 1 << bits.Len32(uint32(n)) / 2 }
+	fewest := powerOfTwoBelow(min(usual, heap.Min/16, heap.Max/64))
+	return max(fewest, 2*powerOfTwoBelow(max(heap.Min/2048, heap.Max/8192)-1), alloc.Page)
 }
