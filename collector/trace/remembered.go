@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// cardSlots is how many slots one card covers.
-	cardSlots = 128
+	// cardSlots is how many slots one card covers: a cache line's worth, so
+	// that scattered stores into a table do not have all of it scanned.
+	cardSlots = 16
 	// bigArray is the slot count from which an object is remembered by cards.
-	bigArray = 4 * cardSlots
+	bigArray = 512
 )
 
 // Remembered is a remembered set: the slots of old objects that may point to
