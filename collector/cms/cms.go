@@ -23,7 +23,6 @@
 package cms
 
 import (
-	"runtime"
 	"time"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -53,11 +52,9 @@ const (
 	ConcurrentModeInterrupted collector.Outcome = "concurrent-mode-interrupted" // for any other cause
 )
 
-// maxWorkers is where more goroutines stop shortening a pause by much.
-const maxWorkers = 8
-
-// New returns a concurrent mark-sweep collector for one heap. It uses a worker
-// for each processor, up to 8, unless the heap's options say otherwise.
+// New returns a concurrent mark-sweep collector for one heap. Unless the
+// heap's options say otherwise it uses a worker for each processor, up to 8,
+// and half as many in pauses whose goal is under 20 ms.
 func New(options ...Option) collector.Collector {
 	c := &cms{settings: defaults()}
 	for _, option := range options {
@@ -68,12 +65,12 @@ func New(options ...Option) collector.Collector {
 
 type cms struct {
 	settings
-	config  collector.Config
-	nursery *nursery.Nursery
-	old     *oldSpace
-	tracer  *trace.Tracer
-	marker  *snapshot.Marker
-	pacer   *pace.Pacer
+	config            collector.Config
+	nursery           *nursery.Nursery
+	old               *oldSpace
+	tracer, compactor *trace.Tracer
+	marker            *snapshot.Marker
+	pacer             *pace.Pacer
 	// sizes is the generations' shares of the heap's present capacity.
 	sizes nursery.Sizes
 	// tight says that the last full collection could not empty Eden, so that
@@ -87,8 +84,8 @@ func (c *cms) Init(host collector.Host) error {
 	if err := c.check(c.config.Max); err != nil {
 		return err
 	}
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	c.tracer, c.marker, c.pacer = trace.New(host, workers), snapshot.NewMarker(host, workers), pace.New(c.goal)
+	c.tracer, c.compactor = trace.New(host, pace.Workers(c.goal)), trace.New(host, pace.Workers(0))
+	c.marker, c.pacer = snapshot.NewMarker(host, pace.Workers(c.goal)), pace.New(c.goal)
 	var extent alloc.Span
 	c.nursery, extent = nursery.New(host, c.youngFor(c.config.Max))
 	c.sizes = c.divide(c.config.Min)
@@ -157,7 +154,7 @@ func (c *cms) collectAll(r collector.Request) collector.Report {
 	interrupted := c.marker.Active()
 	c.marker.Abandon()
 	c.old.abandonMarks()
-	report, used := c.nursery.CollectAll(c.tracer, c.old.next, c.old.runs.Filled())
+	report, used := c.nursery.CollectAll(c.compactor, c.old.next, c.old.runs.Filled())
 	c.old.reset(used)
 	c.phase, c.usedAfterCycle = idle, used
 	c.resize(r, used+c.nursery.Used())

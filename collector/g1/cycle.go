@@ -28,7 +28,8 @@ type cycle struct {
 	// spill is the slots of a long array that the rebuild has still to scan.
 	spill slotRange
 
-	candidates []int // the emptiest last
+	candidates  []int // the emptiest last
+	mixedPauses uint32
 	// oldAfterCycle is the regions that were occupied when the last cycle ended.
 	oldAfterCycle int
 }
@@ -74,6 +75,9 @@ func (c *g1) advance(kind collector.Kind) {
 
 func (c *g1) endCycle() {
 	c.dropCandidates()
+	for i := range c.space.Reached() {
+		c.regions[i].emptiedAt = 0
+	}
 	c.cycle = cycle{oldAfterCycle: c.occupied()}
 }
 

@@ -25,8 +25,6 @@
 package g1
 
 import (
-	"runtime"
-
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/internal/pace"
@@ -55,15 +53,12 @@ const (
 // ToSpaceExhausted is the outcome of a pause that had no room for some survivors.
 const ToSpaceExhausted collector.Outcome = "to-space-exhausted"
 
-const (
-	// unlogged marks the old objects that are not in the remembered set.
-	unlogged = object.Flag0
-	// maxWorkers is where more goroutines stop shortening a pause by much.
-	maxWorkers = 8
-)
+// unlogged marks the old objects that are not in the remembered set.
+const unlogged = object.Flag0
 
-// New returns a G1 collector for one heap. It uses a worker for each
-// processor, up to 8, unless the heap's options say otherwise.
+// New returns a G1 collector for one heap. Unless the
+// heap's options say otherwise it uses a worker for each processor, up to 8,
+// and half as many in pauses whose goal is under 20 ms.
 func New(options ...Option) collector.Collector {
 	c := &g1{settings: defaults()}
 	for _, option := range options {
@@ -74,11 +69,11 @@ func New(options ...Option) collector.Collector {
 
 type g1 struct {
 	settings
-	config collector.Config
-	graph  object.Graph
-	tracer *trace.Tracer
-	marker *snapshot.Marker
-	pacer  *pace.Pacer
+	config            collector.Config
+	graph             object.Graph
+	tracer, compactor *trace.Tracer
+	marker            *snapshot.Marker
+	pacer             *pace.Pacer
 	// marks is clear except from Concurrent Start until the rebuild has passed.
 	marks      alloc.Bitmap
 	remembered *trace.Remembered
@@ -92,10 +87,9 @@ type g1 struct {
 	// newborn is the humongous objects allocated since the last pause.
 	newborn []alloc.Span
 	// capacity is how many regions mutators may fill without a collection.
-	capacity    int
-	edenLimit   alloc.Words
-	threshold   int
-	mixedPauses int
+	capacity  int
+	edenLimit alloc.Words
+	threshold int
 
 	cycle
 }
@@ -106,8 +100,8 @@ func (c *g1) Init(host collector.Host) error {
 	if err := c.check(c.config.Max); err != nil {
 		return err
 	}
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	c.tracer, c.marker, c.pacer = trace.New(host, workers), snapshot.NewMarker(host, workers), pace.New(c.goal)
+	c.tracer, c.compactor = trace.New(host, pace.Workers(c.goal)), trace.New(host, pace.Workers(0))
+	c.marker, c.pacer = snapshot.NewMarker(host, pace.Workers(c.goal)), pace.New(c.goal)
 	c.marks, c.remembered = alloc.NewBitmap(memory), trace.NewRemembered(memory, unlogged, memory.Span())
 	c.space = alloc.NewRegions(memory, memory.Span(), c.regionWords(c.config))
 	c.regions, c.tracked = make([]region, c.space.Len()), make([]bool, c.space.Len()+1)
@@ -161,8 +155,8 @@ func (c *g1) collectAll(r collector.Request) collector.Report {
 	c.newborn, c.cycle = nil, cycle{}
 
 	whole := []alloc.Span{filled}
-	report := c.tracer.Run(trace.Plan{Mark: whole, Marks: c.marks}).Report(collector.FullCollection)
-	compacted := c.tracer.Compact(trace.Compaction{From: whole, To: whole, Flags: unlogged, Block: c.space.Size()})
+	report := c.compactor.Run(trace.Plan{Mark: whole, Marks: c.marks}).Report(collector.FullCollection)
+	compacted := c.compactor.Compact(trace.Compaction{From: whole, To: whole, Flags: unlogged, Block: c.space.Size()})
 	packed, _ := filled.Cut(compacted.Used[0])
 	c.space.Reset(packed.Size())
 	clear(c.regions[:c.space.Reached()])

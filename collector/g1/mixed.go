@@ -19,22 +19,6 @@ const (
 // rebuildWords is how much of the heap a step of the rebuild scans.
 const rebuildWords = 32 * alloc.Page
 
-// incoming is a candidate's remembered set: the slots of other old regions
-// that have pointed into it. It has three sources: the rebuild, which scans
-// every marked object once; the objects that the barrier logs; and copies.
-type incoming struct {
-	live    alloc.Words
-	batches []batch
-	entries int
-}
-
-// batch is the edges that were found between two mixed pauses. Those in a
-// region that a later one emptied are no longer slots.
-type batch struct {
-	after int
-	edges []object.Edge
-}
-
 type slotRange struct {
 	first object.Edge
 	n     int
@@ -115,13 +99,11 @@ func (c *g1) chooseOld(young alloc.Words) (chosen []int) {
 // collection set, and returns how many it looked at.
 func (c *g1) scanIncoming(i int) int {
 	in := c.regions[i].incoming
-	for _, b := range in.batches {
-		for _, e := range b.edges {
-			if holder := &c.regions[c.space.Index(e.Word())]; !holder.collecting && holder.emptiedAt <= b.after {
-				c.tracer.ScanRange(e, 1)
-			}
+	in.drain(func(e object.Edge, after uint32) {
+		if holder := &c.regions[c.space.Index(e.Word())]; !holder.collecting && holder.emptiedAt <= after {
+			c.tracer.ScanRange(e, 1)
 		}
-	}
+	})
 	return in.entries
 }
 
@@ -135,15 +117,9 @@ func (c *g1) addIncoming(target int, e object.Edge) {
 	if in == nil {
 		return
 	}
-	if in.entries++; in.entries > 2*int(c.space.Size()) {
+	if in.add(e, c.mixedPauses); in.entries > 2*int(c.space.Size()) {
 		c.regions[target].incoming = nil
-		return
 	}
-	if n := len(in.batches); n == 0 || in.batches[n-1].after != c.mixedPauses {
-		in.batches = append(in.batches, batch{after: c.mixedPauses})
-	}
-	last := &in.batches[len(in.batches)-1]
-	last.edges = append(last.edges, e)
 }
 
 func (c *g1) rebuildIsDone() bool { return len(c.unvisited) == 0 && c.spill.n == 0 }

@@ -23,7 +23,7 @@ type region struct {
 	// used is the words in objects, live or not, and in open grants.
 	used alloc.Words
 	// emptiedAt is the last mixed pause that moved its objects.
-	emptiedAt int
+	emptiedAt uint32
 	// incoming is set while it is a candidate for a mixed pause.
 	incoming *incoming
 }

@@ -5,6 +5,7 @@
 package pace
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -26,6 +27,18 @@ const (
 	// measurable is the least work whose time is not mostly fixed costs.
 	measurable = smallestEden / 8
 )
+
+// Workers returns how many goroutines should share a pause with this goal, or
+// one that has none if it is 0. A short pause leaves half of the processors
+// alone: a worker that loses its own, even once, holds it up for a time slice.
+func Workers(goal time.Duration) int {
+	const most, short = 8, 20 * time.Millisecond
+	n := runtime.GOMAXPROCS(0)
+	if goal > 0 && goal < short {
+		n = max(n/2, 1)
+	}
+	return min(n, most)
+}
 
 // Pacer predicts the pauses of one heap.
 type Pacer struct {
