@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/cms"
+	"github.com/gckit-go/gckit/collector/g1"
 	"github.com/gckit-go/gckit/collector/generational"
 	"github.com/gckit-go/gckit/collector/immix"
 	"github.com/gckit-go/gckit/collector/markcompact"
@@ -30,6 +32,8 @@ func All() []Named {
 		{"parallel", func() collector.Collector {
 			return generational.New(generational.Parallel(), generational.ThroughputGoal(99), generational.OverheadLimit(98, 2))
 		}},
+		{"cms", func() collector.Collector { return cms.New() }},
+		{"g1", func() collector.Collector { return g1.New() }},
 	}
 }
 
