@@ -1,0 +1,160 @@
+package hotspot
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/cms"
+	"github.com/gckit-go/gckit/collector/g1"
+	"github.com/gckit-go/gckit/collector/generational"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
+// stackEntryBytes is what a kept reference, a local or a frame takes.
+const stackEntryBytes = 16
+
+// usedBy lists the flags that only some collectors heed.
+var usedBy = map[string][]string{
+	"CMSInitiatingOccupancyFraction": {"UseConcMarkSweepGC"},
+	"G1HeapRegionSize":               {"UseG1GC"},
+	"GCHeapFreeLimit":                {"UseParallelGC"},
+	"GCTimeLimit":                    {"UseParallelGC"},
+	"GCTimeRatio":                    {"UseParallelGC"},
+	"HandlePromotionFailure":         {"UseSerialGC", "UseParNewGC", "UseParallelGC"},
+	"MaxHeapFreeRatio":               {"UseSerialGC", "UseParNewGC", "UseParallelGC"},
+	"MinHeapFreeRatio":               {"UseSerialGC", "UseParNewGC", "UseParallelGC"},
+	"UseCMSInitiatingOccupancyOnly":  {"UseConcMarkSweepGC"},
+	"InitiatingHeapOccupancyPercent": {"UseG1GC"},
+	"MaxGCPauseMillis":               {"UseParallelGC", "UseConcMarkSweepGC", "UseG1GC"},
+	"ParallelGCThreads":              {"UseParNewGC", "UseParallelGC", "UseConcMarkSweepGC", "UseG1GC"},
+	"PretenureSizeThreshold":         {"UseSerialGC", "UseParNewGC", "UseConcMarkSweepGC"},
+}
+
+func (s *Settings) dropOtherCollectorsFlags() {
+	for _, f := range supported {
+		if users := usedBy[f.name]; users != nil && s.given(f.name) && !slices.Contains(users, s.family) {
+			s.skip(word{text: s.spelled[f.name]}, "is for another collector")
+			delete(s.numbers, f.name)
+			delete(s.spelled, f.name)
+		}
+	}
+}
+
+func (s *Settings) heapOptions() []heap.Option {
+	stack := s.number("ThreadStackSize") * heap.KiB
+	if stack == 0 {
+		stack = heap.MiB
+	}
+	options := []heap.Option{
+		heap.MaxSize(s.number("MaxHeapSize")),
+		heap.MinSize(s.number("InitialHeapSize")),
+		heap.StackLimit(int(stack / stackEntryBytes)),
+		heap.SoftLifetime(time.Duration(s.number("SoftRefLRUPolicyMSPerMB")) * time.Millisecond),
+		heap.MetaspaceThreshold(max(s.number("MetaspaceSize"), 1)),
+		heap.MetaspaceLimit(min(max(s.number("MaxMetaspaceSize"), 1), unlimited)),
+		access.Option(func(c *vm.Config) error {
+			c.Flags, c.HotSpotRules = s.Flags(), true
+			c.YoungBeforeExplicit = s.on("UseParallelGC") && s.on("ScavengeBeforeFullGC")
+			if !s.on("UseConcMarkSweepGC") && !s.on("UseG1GC") {
+				c.FruitlessLimit = 0
+			}
+			return nil
+		}),
+	}
+	if s.given("MaxDirectMemorySize") {
+		options = append(options, heap.BufferLimit(max(s.number("MaxDirectMemorySize"), 1)))
+	}
+	if s.on("ParallelGCThreads") {
+		options = append(options, heap.Workers(s.int("ParallelGCThreads")))
+	}
+	if s.on("DisableExplicitGC") {
+		options = append(options, heap.IgnoreCollect())
+	}
+	if !s.on("ClassUnloading") {
+		options = append(options, heap.KeepTypes())
+	}
+	return options
+}
+
+func (s *Settings) collector() collector.Collector {
+	switch s.family {
+	case "UseConcMarkSweepGC":
+		return s.cms()
+	case "UseG1GC":
+		return s.g1()
+	}
+	return s.generational()
+}
+
+func (s *Settings) cms() collector.Collector {
+	options := []cms.Option{
+		cms.NewRatio(s.int("NewRatio")),
+		cms.SurvivorRatio(s.int("SurvivorRatio")),
+		cms.TargetSurvivorRatio(s.int("TargetSurvivorRatio")),
+		cms.PretenureSize(s.number("PretenureSizeThreshold")),
+		cms.PauseGoal(s.pauseGoal()),
+		cms.InitiatingOccupancyOnly(s.on("UseCMSInitiatingOccupancyOnly")),
+	}
+	if s.given("NewSize") || s.given("MaxNewSize") {
+		options = append(options, cms.YoungSize(s.youngSize()))
+	}
+	if s.given("MaxTenuringThreshold") {
+		options = append(options, cms.MaxTenuringThreshold(s.int("MaxTenuringThreshold")))
+	}
+	if percent := s.int("CMSInitiatingOccupancyFraction"); percent >= 0 {
+		options = append(options, cms.InitiatingOccupancy(percent))
+	}
+	return cms.New(options...)
+}
+
+func (s *Settings) g1() collector.Collector {
+	return g1.New(
+		g1.YoungSize(s.youngSize()),
+		g1.SurvivorRatio(s.int("SurvivorRatio")),
+		g1.TargetSurvivorRatio(s.int("TargetSurvivorRatio")),
+		g1.MaxTenuringThreshold(s.int("MaxTenuringThreshold")),
+		g1.RegionSize(s.number("G1HeapRegionSize")),
+		g1.InitiatingOccupancy(s.int("InitiatingHeapOccupancyPercent")),
+		g1.PauseGoal(s.pauseGoal()),
+	)
+}
+
+func (s *Settings) generational() collector.Collector {
+	options := []generational.Option{
+		generational.YoungSize(s.youngSize()),
+		generational.InitialYoungSize(s.number("NewSize")),
+		generational.NewRatio(s.int("NewRatio")),
+		generational.SurvivorRatio(s.int("SurvivorRatio")),
+		generational.TargetSurvivorRatio(s.int("TargetSurvivorRatio")),
+		generational.MaxTenuringThreshold(s.int("MaxTenuringThreshold")),
+		generational.PretenureSize(s.number("PretenureSizeThreshold")),
+		generational.HandlePromotionFailure(s.on("HandlePromotionFailure")),
+		generational.FreeRatio(s.int("MinHeapFreeRatio"), s.int("MaxHeapFreeRatio")),
+	}
+	if !s.on("UseSerialGC") {
+		options = append(options, generational.Parallel())
+	}
+	if s.on("UseParallelGC") && s.on("UseAdaptiveSizePolicy") {
+		options = append(options, generational.ThroughputGoal(s.int("GCTimeRatio")))
+		if s.given("MaxGCPauseMillis") {
+			options = append(options, generational.PauseGoal(s.pauseGoal()))
+		}
+	}
+	if s.on("UseParallelGC") && s.on("UseGCOverheadLimit") {
+		options = append(options, generational.OverheadLimit(s.int("GCTimeLimit"), s.int("GCHeapFreeLimit")))
+	}
+	return generational.New(options...)
+}
+
+// youngSize returns MaxNewSize, less what the largest heap loses to immediates.
+func (s *Settings) youngSize() int64 {
+	return min(s.number("MaxNewSize"), alloc.MaxWords.Bytes()-grain)
+}
+
+func (s *Settings) pauseGoal() time.Duration {
+	return time.Duration(s.number("MaxGCPauseMillis")) * time.Millisecond
+}
