@@ -126,7 +126,9 @@ func (g *generational) collectYoung(r collector.Request) collector.Report {
 
 func (g *generational) collectAll(r collector.Request) collector.Report {
 	room := g.old.Extent().Size()
-	if g.byFreeRatio && !g.adapts() {
+	if r.LastResort && r.Size > 0 {
+		g.old.Resize(room) // as a failed attempt to grow leaves it in HotSpot
+	} else if g.byFreeRatio && !g.adapts() {
 		room = g.old.Capacity()
 	}
 	report, used := g.young.CollectAllInto(g.tracer, g.marks, g.old.Filled(), room)

@@ -15,10 +15,11 @@ import (
 
 // Compaction describes a sliding compaction.
 type Compaction struct {
-	// From holds every live object. Its spans ascend and start on page boundaries.
+	// From holds every live object. Its spans start on page boundaries, and the
+	// first is the lowest. The rest may come in any order that To follows too.
 	From []alloc.Span
-	// To is filled in order, each span until an object does not fit. Its spans
-	// ascend, the first starts at or below From, and no object may move up.
+	// To is filled in order, each span until an object does not fit. The first
+	// starts at or below From, and no object may move to later in that order.
 	To []alloc.Span
 	// Flags are set on the objects that land in To[0], and cleared on the rest.
 	Flags object.Flags

@@ -141,7 +141,10 @@ func replay(t *testing.T, s scenario, ballast int) {
 		h.Subscribe(p.record)
 		for i, step := range s.Steps {
 			p.pauses = nil
-			err := m.Try(func() error { return p.play(step) })
+			err := m.Try(func() error {
+				m.NewArray(bytes, 0) // the recorder's own garbage, so that an exact fit overflows here too
+				return p.play(step)
+			})
 			if err != nil && hotspot.Message(err) == "" {
 				return fmt.Errorf("step %d: %w", i, err)
 			}

@@ -34,6 +34,7 @@ func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Word
 		// Every edge is up to date, but live objects are all over the young spaces.
 		plan.Marks.Clear(n.eden.Filled())
 		plan.Marks.Clear(n.from.Filled())
+		n.from, n.to = n.to, n.from // HotSpot compacts the copies first
 		report.Outcome, report.NeedFull = collector.PromotionFailed, true
 		return report, result
 	}
@@ -58,10 +59,9 @@ func (n *Nursery) CollectAll(tracer *trace.Tracer, marks alloc.Bitmap, filled al
 // CollectAllInto is CollectAll for an old generation that may not grow beyond
 // capacity, which is at least what is filled.
 func (n *Nursery) CollectAllInto(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span, capacity alloc.Words) (collector.Report, alloc.Words) {
-	spaces := n.spaces()
-	n.from, n.to = spaces[1], spaces[2]
+	spaces := [...]*alloc.Bump{n.eden, n.from, n.to}
 	compaction := trace.Compaction{
-		From:  append([]alloc.Span{filled}, n.Filled()...),
+		From:  []alloc.Span{filled, n.eden.Filled(), n.from.Filled(), n.to.Filled()},
 		To:    []alloc.Span{{Start: filled.Start, End: filled.Start.Add(capacity)}, n.eden.Extent(), n.from.Extent(), n.to.Extent()},
 		Flags: Unlogged,
 	}
