@@ -13,6 +13,8 @@ import (
 type history struct {
 	pauseStart   time.Time
 	clearingSoft bool
+	// usedAfterOld is what the last pause left, not counting young collections.
+	usedAfterOld int64
 	// unfelt says that the collector asked for the pending pause, and that no
 	// mutator has stopped for it yet.
 	unfelt bool
@@ -57,7 +59,9 @@ func (h *Heap) allocated() int64 {
 }
 
 func (h *Heap) record(e collector.Event, r collector.Request) {
-	h.last = e
+	if h.last = e; e.Kind != collector.YoungCollection {
+		h.usedAfterOld = e.Used()
+	}
 	h.pauses++
 	h.pauseTotal += e.Pause
 	h.pauseMax = max(h.pauseMax, e.Pause)

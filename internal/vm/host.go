@@ -43,7 +43,11 @@ func (h host) SoftCutoff() int64 {
 	config := &h.heap.Config
 	// HotSpot counts whole MiB, which would leave a small heap no allowance.
 	unit := min(mib, config.Max.Bytes()/16)
-	free := (config.Max.Bytes() - h.heap.last.Used()) / unit * unit
+	used := h.heap.last.Used()
+	if config.HotSpotRules {
+		used = h.heap.usedAfterOld
+	}
+	free := (config.Max.Bytes() - used) / unit * unit
 	return h.heap.SoftClock() - int64(float64(free)/mib*float64(config.SoftPerMiB.Milliseconds()))
 }
 
