@@ -132,6 +132,10 @@ func (h Header) Older() Header {
 	return h + 1<<ageShift
 }
 
+// WithAge returns h with the given age, from 0 to MaxAge. A collector that does
+// not evacuate may keep any such number there.
+func (h Header) WithAge(age int) Header { return h&^(MaxAge<<ageShift) | Header(age)<<ageShift }
+
 // Has reports whether any of the flags is set.
 func (h Header) Has(f Flags) bool { return h&Header(f) != 0 }
 

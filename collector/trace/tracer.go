@@ -45,6 +45,15 @@ func New(host collector.Host, workers int) *Tracer {
 	return t
 }
 
+// NewSerial returns a tracer with one worker, whatever the host's configuration.
+// Its copies leave no gaps in an [alloc.Bump], so they never need more room
+// than the originals took, and its plans can do without Recover.
+func NewSerial(host collector.Host) *Tracer {
+	t := New(host, 1)
+	t.size = 1
+	return t
+}
+
 // Workers returns how many goroutines a trace may use.
 func (t *Tracer) Workers() int { return t.size }
 
