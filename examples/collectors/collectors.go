@@ -12,6 +12,7 @@ import (
 	"github.com/gckit-go/gckit/collector/immix"
 	"github.com/gckit-go/gckit/collector/markcompact"
 	"github.com/gckit-go/gckit/collector/marksweep"
+	"github.com/gckit-go/gckit/collector/refcount"
 	"github.com/gckit-go/gckit/collector/semispace"
 )
 
@@ -28,6 +29,7 @@ func All() []Named {
 		{"marksweep", func() collector.Collector { return marksweep.New() }},
 		{"semispace", semispace.New},
 		{"markcompact", markcompact.New},
+		{"refcount", func() collector.Collector { return refcount.New() }},
 		{"generational", func() collector.Collector { return generational.New() }},
 		{"parallel", func() collector.Collector {
 			return generational.New(generational.Parallel(), generational.ThroughputGoal(99), generational.OverheadLimit(98, 2))

@@ -1,0 +1,99 @@
+package refcount
+
+import (
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+const (
+	// unlogged marks the counted objects whose slots no barrier has noted.
+	unlogged = object.Flag0
+	// bigArray is the slot count from which an object keeps its flag, and is
+	// noted a word at a time.
+	bigArray = 64
+	// wordSlots is how many slots a word holds.
+	wordSlots = 2
+)
+
+// log is the slots that have been written since the last pause, and what they
+// held then.
+type log struct {
+	written     []slotRange
+	overwritten []object.Slot
+}
+
+type slotRange struct {
+	first object.Edge
+	n     uint32
+}
+
+// barrier is one mutator's part of the log.
+//
+// Mutators may race to note the same slots. Each reads them and then tries to
+// claim them, and none stores before they are claimed. So the winner has read
+// what the last pause counted, and the losers discard what they read.
+type barrier struct {
+	log
+	graph  object.Graph
+	logged alloc.Bitmap
+}
+
+func (b *barrier) Write(a alloc.Address, i int, _ object.Slot) {
+	h := b.graph.Header(a)
+	n := countedSlots(h)
+	if n < bigArray {
+		before := b.read(object.EdgeAt(a, 0), n)
+		b.keepIf(b.graph.ClearFlags(a, unlogged), before)
+		return
+	}
+	i -= i % wordSlots
+	first := object.EdgeAt(a, i)
+	if cell, bit := b.bit(first); atomic.LoadUint64(cell)&bit == 0 {
+		before := b.read(first, min(wordSlots, n-i))
+		b.keepIf(atomic.OrUint64(cell, bit)&bit == 0, before)
+	}
+}
+
+func (b *barrier) WriteRange(a alloc.Address, i int, values []object.Slot) {
+	for j := 0; j < len(values) && b.graph.Header(a).Has(unlogged); j++ {
+		b.Write(a, i+j, values[j])
+	}
+}
+
+// read notes n slots, and returns how many values had been noted before.
+func (b *barrier) read(first object.Edge, n int) (before int) {
+	before = len(b.overwritten)
+	b.written = append(b.written, slotRange{first, uint32(n)})
+	for e := first; e < first+object.Edge(n); e++ {
+		if s := b.graph.Peek(e); s.IsObject() {
+			b.overwritten = append(b.overwritten, s)
+		}
+	}
+	return before
+}
+
+func (b *barrier) keepIf(claimed bool, before int) {
+	if !claimed {
+		b.written, b.overwritten = b.written[:len(b.written)-1], b.overwritten[:before]
+	}
+}
+
+func (b *barrier) bit(e object.Edge) (*uint64, uint64) {
+	return &b.logged[e.Word()/alloc.BitmapCell], 1 << (e.Word() % alloc.BitmapCell)
+}
+
+// drain moves what has been noted to all, and lets it be noted again.
+func (b *barrier) drain(all *log) {
+	for _, slots := range b.written {
+		if cell, bit := b.bit(slots.first); *cell&bit != 0 {
+			*cell &^= bit
+		} else {
+			a := slots.first.Word() - 1
+			b.graph.SetHeader(a, b.graph.Header(a).With(unlogged))
+		}
+	}
+	all.written, all.overwritten = append(all.written, b.written...), append(all.overwritten, b.overwritten...)
+	b.log = log{b.written[:0], b.overwritten[:0]}
+}

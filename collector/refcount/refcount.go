@@ -1,0 +1,115 @@
+// Package refcount is a reference-counting collector, with a backup trace for
+// cycles.
+//
+// Counts are deferred, after Deutsch and Bobrow: roots are counted only in a
+// pause, and uncounted in the next. They are coalesced, after Levanoni and
+// Petrank: the first store into an object notes what it held, and the pause
+// takes that off and adds what it holds now, however many stores came between.
+// And, after Shahriyar, Blackburn and Frampton, a new object is dead until a
+// count reaches it, so one that dies young costs nothing at all.
+//
+// A pause therefore costs in proportion to what has changed since the last, and
+// not to what is live. It also visits every root, weak reference and
+// weak-table entry. Memory is handed out as in package marksweep.
+//
+// # The backup trace
+//
+// Counting cannot free a cycle, nor an object that has had 15 references at
+// once, since its count sticks there. It clears weak and phantom references,
+// but treats soft references and ephemerons as strong. A trace deals with all
+// of those. It runs when half of the memory that the last one left free has
+// filled up, and compacts the heap if a request would otherwise fail.
+package refcount
+
+import (
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/collector/trace"
+)
+
+// Counting is the kind of pause that only brings the counts up to date. One
+// that traces is a [collector.FullCollection].
+const Counting collector.Kind = "Counting"
+
+// Option configures a collector.
+type Option func(*refCount)
+
+// WithoutBackup never traces, so what counting cannot free leaks, even from a
+// full collection. It is for showing why the trace is there.
+func WithoutBackup() Option { return func(c *refCount) { c.noBackup = true } }
+
+// New returns a reference-counting collector for one heap.
+func New(options ...Option) collector.Collector {
+	c := &refCount{}
+	for _, option := range options {
+		option(c)
+	}
+	return c
+}
+
+type refCount struct {
+	*alloc.FreeRuns
+	counts
+	noBackup bool
+	tracer   *trace.Tracer
+	traced   alloc.Words // what the last trace left
+	barriers []*barrier
+	// logged has the words of big arrays that some barrier has noted.
+	logged alloc.Bitmap
+}
+
+func (c *refCount) Init(host collector.Host) error {
+	memory := host.Memory()
+	c.counts = counts{host: host, graph: object.In(memory), marks: alloc.NewBitmap(memory)}
+	c.FreeRuns = alloc.NewFreeRuns(memory, memory.Span(), host.Config().Min, c.marks)
+	c.tracer, c.logged = trace.New(host, 1), alloc.NewBitmap(memory)
+	host.UseLanes()
+	host.SetBarrierMask(unlogged)
+	return nil
+}
+
+func (c *refCount) Collect(r collector.Request) collector.Report {
+	var changes log
+	for _, b := range c.barriers {
+		b.drain(&changes)
+	}
+	var report collector.Report
+	if r.Full && !c.noBackup {
+		report = c.backUp(r)
+	} else {
+		report = collector.Report{Kind: Counting, Marked: c.update(changes).Bytes()}
+		c.Sweep(c.marks, c.live)
+	}
+	if r.Full || c.noBackup {
+		c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
+	} else {
+		report.NeedFull = c.live > c.traced+(c.Capacity()-c.traced)/2
+	}
+	return report
+}
+
+// backUp traces the heap, and counts what is left afresh.
+func (c *refCount) backUp(r collector.Request) collector.Report {
+	c.marks.Clear(c.Filled())
+	result := c.tracer.Run(trace.Plan{Mark: []alloc.Span{c.Filled()}, Marks: c.marks})
+	report := result.Report(collector.FullCollection)
+	if c.Sweep(c.marks, result.Live()); !c.Fits(r.Size) {
+		report.Copied = c.tracer.CompactRuns(c.FreeRuns).Bytes()
+	}
+	c.recount(c.Filled())
+	c.traced = c.live
+	return report
+}
+
+func (c *refCount) Usage() []collector.Space {
+	return []collector.Space{collector.Describe("heap", c.FreeRuns)}
+}
+
+func (c *refCount) NewBarrier() collector.Barrier {
+	b := &barrier{graph: c.graph, logged: c.logged}
+	c.barriers = append(c.barriers, b)
+	return b
+}
+
+func (c *refCount) BirthFlags(alloc.Address) object.Flags { return 0 }
