@@ -7,6 +7,7 @@ import (
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
 	"github.com/gckit-go/gckit/internal/vm"
+	"github.com/gckit-go/gckit/internal/walk"
 )
 
 // Census is a count of objects and of the bytes that they take.
@@ -19,7 +20,7 @@ func Live(m *heap.Mutator) (c Census) {
 	v := access.Mutator(m)
 	h := v.Heap()
 	v.Inspect(func() error {
-		walk(h, func(a alloc.Address) {
+		reachable(h, strongSlots, func(a alloc.Address) {
 			c.Objects++
 			if h.Graph.Header(a).Type() == tracedType().ID {
 				c.Bytes += int64(*h.Graph.Word(h.Graph.RawSpan(a).Start))
@@ -32,21 +33,14 @@ func Live(m *heap.Mutator) (c Census) {
 	return c
 }
 
-// walk visits each strongly reachable object once. The world is stopped.
-func walk(h *vm.Heap, visit func(alloc.Address)) {
-	// One bit for each word, in pages that exist only where objects do.
-	const pageBits = 1 << 15
-	seen := make([]*[pageBits / 64]uint64, h.Memory.Span().End/pageBits+1)
+// reachable visits each object that the roots lead to through the first slots of
+// objects, once. The world is stopped.
+func reachable(h *vm.Heap, slots func(object.Header) int, visit func(alloc.Address)) {
+	seen := walk.NewSet(h.Memory.Span().End)
 	var work []alloc.Address
 	reach := func(s *object.Slot) bool {
-		if a := s.Address(); s.IsObject() {
-			if seen[a/pageBits] == nil {
-				seen[a/pageBits] = new([pageBits / 64]uint64)
-			}
-			if cell, bit := &seen[a/pageBits][a%pageBits/64], uint64(1)<<(a%64); *cell&bit == 0 {
-				*cell |= bit
-				work = append(work, a)
-			}
+		if s.IsObject() && seen.Add(s.Address()) {
+			work = append(work, s.Address())
 		}
 		return true
 	}
@@ -57,7 +51,7 @@ func walk(h *vm.Heap, visit func(alloc.Address)) {
 		a := work[len(work)-1]
 		work = work[:len(work)-1]
 		visit(a)
-		for i := range strongSlots(h.Graph.Header(a)) {
+		for i := range slots(h.Graph.Header(a)) {
 			reach(h.Graph.Slot(a, i))
 		}
 	}

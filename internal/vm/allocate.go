@@ -129,13 +129,15 @@ func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, which alloc.Lan
 	if l.flags != 0 {
 		l.limit = 0
 		s.Header = s.Header.With(l.flags)
-		if m.Graph.Format(a, s); len(values) > 0 && s.Header.Has(m.Mask) {
+		if m.Graph.Format(a, s); len(values) > 0 && s.Header.Has(t.heap.mask) {
 			t.arguments = append(t.arguments, values...)
-			t.barrier.WriteRange(a, 0, t.arguments)
+			t.ownBarrier().WriteRange(a, 0, t.arguments)
 			t.arguments = t.arguments[:0]
 		}
 	}
-	m.initialise(a, s, values)
+	if m.initialise(a, s, values); t.tap != nil {
+		t.tap.Allocated(m.Stack, a, len(values))
+	}
 	m.advanceStamp()
 	m.restoreLimits()
 	return a

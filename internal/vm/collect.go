@@ -87,6 +87,9 @@ func (h *Heap) collect(now int64, r collector.Request) collector.Event {
 		r.Full = true
 		event = h.collectOnce(now, r)
 	}
+	if h.tap != nil {
+		h.tapCollection(r)
+	}
 	h.startDriver()
 	sound = true
 	return event

@@ -35,6 +35,14 @@ func (m *Mutator) trySwitch(c *Coroutine) bool {
 }
 
 func (m *Mutator) switchTo(c *Coroutine) {
+	if m.thread.tap == nil {
+		m.swapStacks(c)
+	} else {
+		m.switchTapped(c)
+	}
+}
+
+func (m *Mutator) swapStacks(c *Coroutine) {
 	t := m.thread
 	if old := t.coroutine; old == nil {
 		t.home = m.Stack

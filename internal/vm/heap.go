@@ -106,6 +106,7 @@ type Heap struct {
 	hugePages  bool
 	driving    bool // a goroutine is stepping the collector
 	history
+	tapping
 	callbacks
 }
 

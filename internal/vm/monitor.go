@@ -137,6 +137,13 @@ func (m *Mutator) Lock(target alloc.Address) {
 // pending returns the object whose monitor is being taken or waited on.
 func (a *activity) pending() alloc.Address { return a.locks.Slots[len(a.held)].Address() }
 
+func (a *activity) dropPending() {
+	if len(a.locks.Slots) > len(a.held) {
+		a.locks.Set(len(a.held), object.Nil)
+		a.locks.Slots = a.locks.Slots[:len(a.held)]
+	}
+}
+
 // settle ends a Lock or a Wait, whether or not it got the monitor.
 func (a *activity) settle() {
 	if a.awaited != nil {
@@ -146,7 +153,7 @@ func (a *activity) settle() {
 		a.monitors.disuse(a.pending(), a.awaited)
 		a.awaited = nil
 	}
-	a.locks.Slots = a.locks.Slots[:len(a.held)]
+	a.dropPending()
 }
 
 func (a *activity) leaveWaiters() {
@@ -186,7 +193,7 @@ func (a *activity) disown(mon *monitor) {
 func (a *activity) vacate(mon *monitor) {
 	a.disown(mon)
 	a.monitors.disuse(a.pending(), mon)
-	a.locks.Slots = a.locks.Slots[:len(a.held)]
+	a.dropPending()
 }
 
 // owned locks the table and returns target's monitor. If a does not hold that,

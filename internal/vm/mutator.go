@@ -62,6 +62,7 @@ type Thread struct {
 	scratch     []object.Slot
 	barrier     collector.Barrier
 	keepAlive   collector.KeepAliveBarrier
+	tap         ThreadTap
 }
 
 // Enter starts m, a zero Mutator, for the function whose code is at entry.
@@ -92,6 +93,7 @@ func (h *Heap) newThread() *Thread {
 		t.barrier = h.barriers.NewBarrier()
 		t.keepAlive, _ = t.barrier.(collector.KeepAliveBarrier)
 	}
+	t.attachTap()
 	h.threads = append(h.threads, t)
 	return t
 }
@@ -109,7 +111,9 @@ func (m *Mutator) Exit() {
 	}
 	h.mu.Lock()
 	m.suspend()
-	t.stack.empty()
+	if t.stack.empty(); t.tap != nil {
+		t.tap.Suspended(t.stack, nil)
+	}
 	t.mutator, t.context, t.arguments, m.thread = nil, nil, t.arguments[:0], nil
 	h.idle = append(h.idle, t)
 	h.users--
@@ -163,7 +167,9 @@ func (m *Mutator) suspend() {
 	}
 	t.stamp, t.nextKept, t.stack = m.Stamp, m.NextKept, m.Stack
 	m.Stamp, m.Windows, m.NextKept, m.Stack = 0, [alloc.Lanes]Window{}, 0, Stack{}
-	t.running = false
+	if t.running = false; t.tap != nil {
+		t.tap.Suspended(t.stack, t.arguments)
+	}
 	t.heap.stopRunning()
 }
 
@@ -177,6 +183,10 @@ func (m *Mutator) resume() {
 		t.alert.Store(alert)
 	}
 	m.Graph, m.Mask, m.LaneMask = h.Graph, h.mask, h.laneMask
+	if t.tap != nil {
+		m.Mask |= object.EveryObject
+		t.tap.Resumed()
+	}
 	m.Stack, m.Stamp, m.NextKept = t.stack, t.stamp, t.nextKept
 	for i := range m.Windows {
 		m.Windows[i].Cursor = t.lanes[i].Run.Start
@@ -201,7 +211,7 @@ func (m *Mutator) restoreLimits() {
 func (t *Thread) unhindered() bool { return t.loans == 0 && !t.watched() && !t.alert.Load() }
 
 // watched reports whether every allocation must take the slow path.
-func (t *Thread) watched() bool { return t.untilForced > 0 }
+func (t *Thread) watched() bool { return t.tap != nil || t.untilForced > 0 }
 
 // Safepoint lets a pause happen, and makes plain references stale.
 func (m *Mutator) Safepoint() {
@@ -219,6 +229,9 @@ func (m *Mutator) poll() {
 		m.yield()
 		t.heap.mu.Unlock()
 		m.checkWanted()
+	}
+	if tap := m.thread.tap; tap != nil {
+		tap.Poll(m)
 	}
 	m.restoreLimits()
 }

@@ -37,6 +37,7 @@ func (m *Mutator) NewQueue() *Queue {
 // add runs in a pause.
 func (q *Queue) add(a alloc.Address) {
 	q.Slots = append(q.Slots, object.Slot(a))
+	q.heap.noteRevived(&q.Block, len(q.Slots)-1)
 	q.heap.roots.touch(&q.Block)
 	q.wake()
 }
@@ -55,6 +56,7 @@ func (q *Queue) Poll() (object.Slot, <-chan struct{}) {
 	defer q.heap.mu.Unlock()
 	if len(q.Slots) > 0 {
 		oldest := q.Slots[0]
+		q.heap.tapRoots(&RootSet{Slots: q.Slots[:1]}, false)
 		q.Slots = q.Slots[1:]
 		return oldest, nil
 	}

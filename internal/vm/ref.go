@@ -115,11 +115,16 @@ func (m *Mutator) CopySlots(to alloc.Address, i int, from alloc.Address, j, n in
 			at = n - done - len(values)
 		}
 		g.PeekRange(values, object.EdgeAt(from, j+at))
-		if g.Header(to).Has(m.Mask) {
-			t.barrier.WriteRange(to, i+at, values)
-		}
-		copy(g.Range(object.EdgeAt(to, i+at), len(values)), values)
+		m.WriteSlots(to, i+at, values)
 	}
+}
+
+// WriteSlots stores values in the slots from i on, through the barrier.
+func (m *Mutator) WriteSlots(a alloc.Address, i int, values []object.Slot) {
+	if m.Graph.Header(a).Has(m.Mask) {
+		m.thread.barrier.WriteRange(a, i, values)
+	}
+	copy(m.Graph.Range(object.EdgeAt(a, i), len(values)), values)
 }
 
 // KeepAlive must be called on an object taken from a reference or weak table.

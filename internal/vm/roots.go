@@ -120,6 +120,7 @@ func (m *Mutator) Hold(b *Block) {
 	b.bytes.Store(bytes)
 	h.mu.Lock()
 	h.roots.add(b, recent)
+	h.tapRoots(&b.RootSet, true)
 	h.mu.Unlock()
 }
 
@@ -150,7 +151,11 @@ func (b *Block) unusable(m *Mutator, what string) *Failure {
 
 // Set stores value in slot i.
 func (b *Block) Set(i int, value object.Slot) {
-	b.Slots[i] = value
+	if b.heap.tap == nil {
+		b.Slots[i] = value
+	} else {
+		b.setTapped(i, value)
+	}
 	if b.state.Load() == settled && value.IsObject() {
 		b.Touch()
 	}
@@ -175,6 +180,7 @@ func (b *Block) Release() {
 
 func (b *Block) release() {
 	if b.state.Load() != released {
+		b.heap.tapRoots(&b.RootSet, false)
 		b.heap.roots.remove(b)
 		b.state.Store(released)
 		b.heap.RootBytes.Refund(b.bytes.Swap(0))

@@ -92,6 +92,7 @@ func (t *WeakTable[V]) finalize(scope collector.Scope, locate collector.Locator,
 		}
 		b := &Block{RootSet: RootSet{Slots: []object.Slot{object.Slot(e.object)}, Kind: RootInternal, Name: "finalizer"}, heap: t.heap}
 		t.heap.roots.add(b, recent)
+		t.heap.noteRevived(b, 0)
 		roots = append(roots, &b.Slots[0])
 		t.hooks.Finalizable(e.value, b)
 		return true

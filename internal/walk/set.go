@@ -24,10 +24,11 @@ type page struct {
 	before *[cellsInPage]uint32
 }
 
-func newSet(end alloc.Address) *Set { return &Set{pages: make([]*page, end/pageWords+1)} }
+// NewSet returns an empty set of addresses below end.
+func NewSet(end alloc.Address) *Set { return &Set{pages: make([]*page, end/pageWords+1)} }
 
-// add reports whether a is new to the set.
-func (s *Set) add(a alloc.Address) bool {
+// Add adds a, and reports whether it is new to the set.
+func (s *Set) Add(a alloc.Address) bool {
 	p := s.pages[a/pageWords]
 	if p == nil {
 		p = new(page)

@@ -23,7 +23,7 @@ type View struct {
 
 // New walks h, which is stopped.
 func New(h *vm.Heap) *View {
-	v := &View{Graph: h.Graph, Heap: h, Live: newSet(h.Memory.Span().End), Threads: Threads(h)}
+	v := &View{Graph: h.Graph, Heap: h, Live: NewSet(h.Memory.Span().End), Threads: Threads(h)}
 	w := walker{View: v, waiting: map[alloc.Address][]object.Slot{}}
 	for root := range v.Roots() {
 		w.reach(object.Slot(root.Object))
@@ -39,7 +39,7 @@ type walker struct {
 }
 
 func (w *walker) reach(s object.Slot) {
-	if s.IsObject() && w.Live.add(s.Address()) {
+	if s.IsObject() && w.Live.Add(s.Address()) {
 		w.pending = append(w.pending, s.Address())
 	}
 }
