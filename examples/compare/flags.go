@@ -14,12 +14,18 @@ import (
 	"github.com/gckit-go/gckit/heap/compare"
 )
 
-const maxShrink = 8
+const (
+	maxShrink       = 8
+	reportMultiples = "1.25,1.5,2,2.5,3,4,6"
+	reportRuns      = 3
+)
 
 // settings is what the flags ask for.
 type settings struct {
 	plan  compare.Plan
 	write writer
+	// These are paths, or empty.
+	trace, html, record string
 }
 
 func parseFlags(args []string, log io.Writer) (s settings, err error) {
@@ -39,13 +45,24 @@ func parseFlags(args []string, log io.Writer) (s settings, err error) {
 		}
 	)
 	flags.IntVar(&s.plan.Runs, "runs", 1, "time each combination this many `times`; 2 or more give confidence intervals")
+	flags.StringVar(&s.trace, "trace", "", "play this recording or GarCoSim trace `file`, which may be gzipped")
+	flags.StringVar(&s.html, "html", "", "also write a report to this `file`; unless told otherwise, it sweeps the heap with 3 runs")
+	flags.StringVar(&s.record, "record", "", "record one -workload to this `file`, instead of comparing")
 	if err := flags.Parse(args); err != nil {
 		return s, err
 	}
 	if flags.NArg() > 0 {
-		return s, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
+		return s, fmt.Errorf("%q is not a flag; to play a file give -trace FILE, or see -help", flags.Arg(0))
 	}
 
+	given := map[string]bool{}
+	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	if s.html != "" && !given["multiples"] && !given["heap"] {
+		*multiples = reportMultiples
+	}
+	if s.html != "" && !given["runs"] {
+		s.plan.Runs = reportRuns
+	}
 	for chosen, write := range formats {
 		if *chosen && s.write != nil {
 			return s, errors.New("give only one of -json, -csv and -bench")
@@ -69,7 +86,12 @@ func parseFlags(args []string, log io.Writer) (s settings, err error) {
 	if s.plan.Collectors, err = findCollectors(*collectorNames); err != nil {
 		return s, err
 	}
-	s.plan.Workloads, err = findWorkloads(*workloadNames, *shrink)
+	if !given["trace"] || given["workload"] {
+		s.plan.Workloads, err = findWorkloads(*workloadNames, *shrink)
+	}
+	if err == nil && s.record != "" && (len(s.plan.Workloads) != 1 || s.trace != "" || s.html != "") {
+		err = errors.New("-record needs one -workload, and no -trace or -html")
+	}
 	return s, err
 }
 

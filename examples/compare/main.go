@@ -2,6 +2,8 @@
 //
 //	go run ./examples/compare
 //	go run ./examples/compare -workload splay -multiples 1.5,2,4 -runs 5
+//	go run ./examples/compare -workload lru -record lru.replay
+//	go run ./examples/compare -trace lru.replay -html report.html
 package main
 
 import (
@@ -12,9 +14,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"time"
 
 	"github.com/gckit-go/gckit/heap/compare"
+	"github.com/gckit-go/gckit/heap/compare/report"
 )
 
 func main() {
@@ -32,13 +36,27 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if s.record != "" {
+		return record(ctx, s.record, s.plan.Workloads[0])
+	}
+	if s.trace != "" {
+		converted, err := convert(ctx, s.trace)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(converted)
+		s.plan.Workloads = append(s.plan.Workloads, compare.Trace(filepath.Base(s.trace), converted))
+	}
 	start := time.Now()
 	s.plan.Progress = func(step string) { fmt.Fprintf(log, "%5.1fs  %s\n", time.Since(start).Seconds(), step) }
 	results, err := s.plan.Run(ctx)
 	if err != nil {
 		return err
 	}
-	return s.write(out, results)
+	if err := s.write(out, results); err != nil || s.html == "" {
+		return err
+	}
+	return create(s.html, func(w io.Writer) error { return report.WriteHTML(w, results) })
 }
 
 // writer is one of the formats for standard output.
