@@ -84,8 +84,9 @@ func (b *barrier) bit(e object.Edge) (*uint64, uint64) {
 	return &b.logged[e.Word()/alloc.BitmapCell], 1 << (e.Word() % alloc.BitmapCell)
 }
 
-// drain moves what has been noted to all, and lets it be noted again.
-func (b *barrier) drain(all *log) {
+// drain returns what has been noted, good until the pause ends, and lets it be
+// noted again.
+func (b *barrier) drain() log {
 	for _, slots := range b.written {
 		if cell, bit := b.bit(slots.first); *cell&bit != 0 {
 			*cell &^= bit
@@ -94,6 +95,7 @@ func (b *barrier) drain(all *log) {
 			b.graph.SetHeader(a, b.graph.Header(a).With(unlogged))
 		}
 	}
-	all.written, all.overwritten = append(all.written, b.written...), append(all.overwritten, b.overwritten...)
+	noted := b.log
 	b.log = log{b.written[:0], b.overwritten[:0]}
+	return noted
 }

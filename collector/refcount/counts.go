@@ -47,17 +47,24 @@ func countedSlots(h object.Header) int {
 	return h.AllSlots()
 }
 
-// update applies a log, frees what is left without references, and returns the
+// update applies the logs, frees what is left without references, and returns the
 // words of the new objects that survived.
-func (c *counts) update(changes log) alloc.Words {
+func (c *counts) update(logs []log) alloc.Words {
 	// Increments come first, so that no count touches zero on its way.
 	c.born = 0
-	dropped := append(changes.overwritten, c.roots...)
+	formerRoots := slices.Clone(c.roots)
 	c.countRoots()
-	for _, slots := range changes.written {
-		c.increment(c.graph.Range(slots.first, int(slots.n)))
+	for _, l := range logs {
+		for _, slots := range l.written {
+			c.increment(c.graph.Range(slots.first, int(slots.n)))
+		}
 	}
-	c.decrement(dropped)
+	c.decrement(formerRoots)
+	for _, l := range logs {
+		for piece := range slices.Chunk(l.overwritten, 256) {
+			c.decrement(piece)
+		}
+	}
 
 	c.weak = slices.DeleteFunc(c.weak, func(a alloc.Address) bool {
 		return !c.marks.Has(a) || c.graph.Header(a).Kind() != object.WeakSlots && *c.graph.Hidden(a) == object.Nil

@@ -70,15 +70,15 @@ func (c *refCount) Init(host collector.Host) error {
 }
 
 func (c *refCount) Collect(r collector.Request) collector.Report {
-	var changes log
-	for _, b := range c.barriers {
-		b.drain(&changes)
+	logs := make([]log, len(c.barriers))
+	for i, b := range c.barriers {
+		logs[i] = b.drain()
 	}
 	var report collector.Report
 	if r.Full && !c.noBackup {
 		report = c.backUp(r)
 	} else {
-		report = collector.Report{Kind: Counting, Marked: c.update(changes).Bytes()}
+		report = collector.Report{Kind: Counting, Marked: c.update(logs).Bytes()}
 		c.Sweep(c.marks, c.live)
 	}
 	if r.Full || c.noBackup {
