@@ -27,12 +27,16 @@ type pages struct {
 	uniform bool
 }
 
+// followsEdges reports whether the trace must know where each edge lies, to
+// update or to report it.
+func (p *Plan) followsEdges() bool { return len(p.Evacuate)+len(p.Watched) > 0 }
+
 func (p *pages) load(plan *Plan) {
 	for _, s := range p.set {
 		clear(p.entries(s))
 	}
 	p.set, p.bounds = p.set[:0], alloc.Span{}
-	p.uniform = len(plan.Mark) == 1 && len(plan.Evacuate) == 0
+	p.uniform = len(plan.Mark) == 1 && !plan.followsEdges()
 	if p.uniform {
 		p.bounds = plan.Mark[0]
 		p.bounds.End = pageEnd(p.bounds.End)

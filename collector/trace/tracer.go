@@ -66,7 +66,7 @@ func (t *Tracer) Run(plan Plan) Result {
 // Begin starts a trace from the roots, abandoning any unfinished one that only
 // marks. Mutators must be stopped.
 func (t *Tracer) Begin(plan Plan) {
-	t.plan, t.moving = plan, len(plan.Evacuate) > 0
+	t.plan, t.moving = plan, plan.followsEdges()
 	t.softCutoff = t.host.SoftCutoff()
 	t.pages.load(&t.plan)
 	t.landmarks = t.landmarks[:0]
