@@ -102,7 +102,7 @@ func (c *cms) Allocate(r alloc.Request) alloc.Grant {
 	}
 	c.old.mu.Lock()
 	defer c.old.mu.Unlock()
-	if !r.Urgent && !c.tight && c.phase == idle && c.cycleIsDue() {
+	if !r.Urgent && !c.tight && (c.phase == idle || c.phase == sweeping) && c.cycleIsDue(r.Min) {
 		return alloc.Grant{} // a cycle can start only after a pause
 	}
 	return alloc.Grant{Span: c.old.allocateOne(r)}
@@ -124,7 +124,7 @@ func (c *cms) Collect(r collector.Request) collector.Report {
 	if c.phase == sweeping && c.sweepIsDone() {
 		c.phase = idle
 	}
-	if c.phase == idle && !report.NeedFull && c.cycleIsDue() {
+	if c.phase == idle && !report.NeedFull && c.cycleIsDue(r.Size) {
 		c.phase = starting
 	}
 	return report
@@ -152,6 +152,9 @@ func (c *cms) collectYoung(promoteAll bool) collector.Report {
 // collectAll abandons any cycle, and compacts the whole heap into old.
 func (c *cms) collectAll(r collector.Request) collector.Report {
 	interrupted := c.marker.Active()
+	if interrupted {
+		c.noteAppetite()
+	}
 	c.marker.Abandon()
 	c.old.abandonMarks()
 	report, used := c.nursery.CollectAll(c.compactor, c.old.next, c.old.runs.Filled())

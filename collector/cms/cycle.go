@@ -34,13 +34,18 @@ type cycle struct {
 	completed bool
 }
 
-// cycleIsDue reports whether old is full enough for marking to start.
-func (c *cms) cycleIsDue() bool {
+// cycleIsDue reports whether old is full enough for marking to start, or will
+// be once an object that is waiting has been allocated.
+func (c *cms) cycleIsDue(waiting alloc.Words) bool {
 	used, capacity := uint64(c.old.used()), uint64(c.old.runs.Capacity())
+	if c.nursery.Bypasses(waiting) {
+		used += uint64(waiting)
+	}
 	threshold := capacity * uint64(c.initiating) / 100
 	if !c.initiatingOnly {
-		// Marking must end while the promotion guarantee still holds.
-		needed := 3*uint64(c.appetite) + 2*uint64(c.nursery.Eden().Capacity())
+		// Marking must end while the promotion guarantee still holds, even if it
+		// gets less of a processor than the last did.
+		needed := max(3*uint64(c.appetite)+2*uint64(c.nursery.Eden().Capacity()), (capacity-min(uint64(c.usedAfterCycle), capacity))/5)
 		threshold = min(threshold, capacity-min(needed, capacity))
 		if !c.completed {
 			threshold = min(threshold, capacity*bootstrapPercent/100)
@@ -77,7 +82,7 @@ func (c *cms) markRoots() collector.Report {
 
 func (c *cms) remark(r collector.Request) collector.Report {
 	result := c.marker.Finish()
-	c.appetite = max(c.old.used()-c.usedAtStart, c.appetite/4*3)
+	c.noteAppetite()
 	c.phase, c.completed, c.unswept, c.stale = sweeping, true, 0, c.old.runs.Filled()
 	c.old.sweep(result.Marked)
 	c.usedAfterCycle = c.old.used()
@@ -86,6 +91,10 @@ func (c *cms) remark(r collector.Request) collector.Report {
 	report := result.Report(Remark)
 	report.Cause = RemarkCause
 	return report
+}
+
+func (c *cms) noteAppetite() {
+	c.appetite = max(c.old.used()-min(c.usedAtStart, c.old.used()), c.appetite/4*3)
 }
 
 func (c *cms) sweepIsDone() bool { return c.unswept < 0 && c.stale.Size() == 0 }
