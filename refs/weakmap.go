@@ -8,6 +8,7 @@ import (
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
 	"github.com/gckit-go/gckit/internal/vm"
+	"github.com/gckit-go/gckit/roots"
 )
 
 // A map's table is open-addressed. Each place holds Nil, a tombstone or an
@@ -95,12 +96,13 @@ func (w WeakMap) Len(m *heap.Mutator) (n int) {
 }
 
 // All yields each key and value, as plain Refs, in no fixed order. The loop may
-// collect and delete entries. It keeps one Ref in the current frame.
+// collect and delete entries.
 func (w WeakMap) All(m *heap.Mutator) iter.Seq2[heap.Ref, heap.Ref] {
 	return func(yield func(key, value heap.Ref) bool) {
-		table := m.Keep(w.table(m))
-		for i := range m.Len(table) {
-			entry := m.Load(table, i)
+		table := roots.NewHandle(m, w.table(m))
+		defer table.Release()
+		for i := range m.Len(table.Get(m)) {
+			entry := m.Load(table.Get(m), i)
 			if keyOf(m, entry) != object.Nil && !yield(Ephemeron(entry).Key(m), Ephemeron(entry).Value(m)) {
 				return
 			}

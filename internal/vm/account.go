@@ -87,8 +87,9 @@ func (a *Account) Reserve(m *Mutator, n int64) {
 	}
 	// No pause can change h.last while m is running.
 	if low := a.low.Load(); used-low > leastGrowth && used-low > max(low, h.Config.Min.Bytes(), h.last.Used()) {
-		a.low.Store(used)
+		a.low.Store(used) // so that other mutators do not collect too
 		m.Collect(collector.Request{Cause: OutsideMemory, Full: true})
+		m.awaitBacklog(&h.cleanups)
 	}
 	a.ChargeOrCollect(m, n, OutsideMemory)
 }
