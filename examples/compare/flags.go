@@ -17,7 +17,7 @@ import (
 const (
 	maxShrink       = 8
 	reportMultiples = "1.25,1.5,2,2.5,3,4,6"
-	reportRuns      = 3
+	reportRuns      = 5
 )
 
 // settings is what the flags ask for.
@@ -46,7 +46,7 @@ func parseFlags(args []string, log io.Writer) (s settings, err error) {
 	)
 	flags.IntVar(&s.plan.Runs, "runs", 1, "time each combination this many `times`; 2 or more give confidence intervals")
 	flags.StringVar(&s.trace, "trace", "", "play this recording or GarCoSim trace `file`, which may be gzipped")
-	flags.StringVar(&s.html, "html", "", "also write a report to this `file`; unless told otherwise, it sweeps the heap with 3 runs")
+	flags.StringVar(&s.html, "html", "", "also write a report to this `file`; unless told otherwise, it sweeps the heap with 5 runs")
 	flags.StringVar(&s.record, "record", "", "record one -workload to this `file`, instead of comparing")
 	if err := flags.Parse(args); err != nil {
 		return s, err

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,6 +29,41 @@ func TestTableHasEveryCollector(t *testing.T) {
 	}
 }
 
+type row struct {
+	Collector   string
+	LiveObjects int64 `json:"live_objects"`
+	LiveBytes   int64 `json:"live_bytes"`
+}
+
+func rows(t *testing.T, args ...string) (rows []row) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(output(t, append(args, "-json")...)), &rows); err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
+func TestTrace(t *testing.T) {
+	got := rows(t, "-trace", "../../heap/replay/testdata/library.trace")
+	for i, c := range collectors.All() {
+		if want := (row{c.Name, 3, 127}); got[i] != want {
+			t.Errorf("got %+v, want %+v", got[i], want)
+		}
+	}
+}
+
+func TestRecordThenReport(t *testing.T) {
+	recording, page := filepath.Join(t.TempDir(), "lru.replay"), filepath.Join(t.TempDir(), "report.html")
+	output(t, "-workload", "lru", "-shrink", "8", "-record", recording)
+	got := rows(t, "-workload", "lru", "-shrink", "8", "-trace", recording, "-collectors", "semispace", "-html", page, "-multiples", "2", "-runs", "1")
+	if len(got) != 2 || got[0] != got[1] || got[0].LiveObjects == 0 {
+		t.Errorf("the workload and its recording leave %+v", got)
+	}
+	if text, err := os.ReadFile(page); err != nil || !strings.Contains(string(text), "<h2>lru.replay</h2>") {
+		t.Errorf("the report has no section for the recording: %v", err)
+	}
+}
+
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
 		"-collectors nope":     "choose from",
@@ -35,6 +73,9 @@ func TestBadFlags(t *testing.T) {
 		"-multiples 2 -heap 8": "one or the other",
 		"-shrink 9":            "from 0 to 8",
 		"-heap 99999":          "up to 16384",
+		"-record x":            "one -workload",
+		"-trace no-such-file":  "no-such-file",
+		"-trace main.go":       "main.go: line 1: malformed",
 		"stray":                "not a flag",
 	} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"strconv"
@@ -75,4 +76,12 @@ func (l *line) parseField(word []byte) error {
 	l.present |= 1 << fieldIndex(letter)
 	l.fields[fieldIndex(letter)] = value
 	return nil
+}
+
+// splitLines is [bufio.ScanLines] with a lone CR as a third line ending.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }

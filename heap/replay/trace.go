@@ -27,7 +27,7 @@ const (
 type translator struct {
 	encoder
 	forest
-	text  *bufio.Reader
+	text  *bufio.Scanner
 	line  line
 	lines int64
 
@@ -55,7 +55,9 @@ type staticField struct {
 
 func newTranslator(r io.Reader) *translator {
 	t := &translator{nodes: map[uint64]*node{}, stacks: map[threadRoot]int{}, statics: map[staticField]*node{}}
-	t.text = bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxLine)
+	t.text = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	t.text.Buffer(nil, maxLine)
+	t.text.Split(splitLines)
 	t.forest = forest{edges: map[slotOf]*edge{}, died: func(n *node) {
 		delete(t.nodes, n.name)
 		t.free = append(t.free, n.number)
@@ -66,14 +68,15 @@ func newTranslator(r io.Reader) *translator {
 func (t *translator) next() (events []byte, last bool, err error) {
 	for t.bytes = t.bytes[:0]; len(t.bytes) < chunkBytes && !last; {
 		t.lines++
-		text, err := t.text.ReadSlice('\n')
-		switch last = err == io.EOF; {
-		case errors.Is(err, bufio.ErrBufferFull):
+		last = !t.text.Scan()
+		// The scanner yields a line that a failed read has cut short.
+		switch err = t.text.Err(); {
+		case errors.Is(err, bufio.ErrTooLong):
 			err = problem(ErrMalformed, "it is over %d bytes long; give a recording, or a GarCoSim trace with one operation a line", maxLine)
-		case err != nil && !last:
+		case err != nil:
 			err = readProblem(err)
-		default:
-			if err = t.line.parse(text); err == nil {
+		case !last:
+			if err = t.line.parse(t.text.Bytes()); err == nil {
 				err = t.apply(&t.line)
 			}
 		}

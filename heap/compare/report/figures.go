@@ -73,7 +73,7 @@ func (p palette) againstHeap(title string, results []compare.Result, figure timi
 			points = append(points, plotter.XY{X: x, Y: e.Mean})
 			panel.Add(sketch(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 				if e.Margin > 0 {
-					whisker(c, line, at(x, max(e.Mean-e.Margin, instant)), at(x, e.Mean+e.Margin))
+					whisker(c, draw.LineStyle{Color: tint(line.Color, 55)}, at(x, max(e.Mean-e.Margin, instant)), at(x, e.Mean+e.Margin))
 				}
 			}))
 			include(&panel.Y, max(e.Mean-e.Margin, e.Mean*0.7), min(e.Mean+e.Margin, e.Mean*1.5))
@@ -146,7 +146,7 @@ func (p palette) pauses(results []compare.Result) *plot.Plot {
 			half := vg.Point{Y: min((at(q[0], y+0.3).Y - at(q[0], y).Y), 8)}
 			box := []vg.Point{at(q[1], y).Sub(half), at(q[3], y).Sub(half), at(q[3], y).Add(half), at(q[1], y).Add(half)}
 			whisker(c, line, at(q[0], y), at(q[4], y))
-			c.FillPolygon(tint(line.Color), box)
+			c.FillPolygon(tint(line.Color, 30), box)
 			c.StrokeLines(draw.LineStyle{Color: line.Color, Width: 0.7}, append(box, box[0]))
 			c.StrokeLines(draw.LineStyle{Color: line.Color, Width: 1.8}, []vg.Point{at(q[2], y).Sub(half), at(q[2], y).Add(half)})
 		}))
@@ -198,14 +198,14 @@ func (p palette) occupancy(results []compare.Result) (template.HTML, error) {
 		}
 		line, _ := p.style(r.Collector)
 		used, after := occupancyCurves(run)
-		panel.Add(&plotter.Line{XYs: used, FillColor: tint(line.Color)})
+		panel.Add(&plotter.Line{XYs: used, FillColor: tint(line.Color, 30)})
 		if len(after) > 1 {
 			panel.Add(&plotter.Line{XYs: after, LineStyle: draw.LineStyle{Color: line.Color, Width: 1}})
 		}
-		panel.X.Min, panel.Y.Min, panel.Y.Max = 0, 0, float64(top)/heap.MiB
+		panel.X.Min, panel.Y.Min, panel.Y.Max = 0, 0, 1.04*float64(top)/heap.MiB
 		panels[i/columns][i%columns] = panel
 	}
-	return p.figure(panels, 118, nil)
+	return p.figure(panels, 132, nil)
 }
 
 // occupancyCurves returns the bytes in use throughout a run, and just after its

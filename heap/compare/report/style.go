@@ -41,10 +41,10 @@ func (p palette) style(collector string) (draw.LineStyle, draw.GlyphStyle) {
 		draw.GlyphStyle{Color: c, Radius: 2.6, Shape: markers[i%len(markers)]}
 }
 
-// tint mixes a colour with white.
-func tint(c color.Color) color.Color {
+// tint mixes so many percent of a colour with white.
+func tint(c color.Color, percent uint32) color.Color {
 	r, g, b, _ := c.RGBA()
-	mix := func(x uint32) uint8 { return uint8(255 - (255-x>>8)*3/10) }
+	mix := func(x uint32) uint8 { return uint8(255 - (255-x>>8)*percent/100) }
 	return color.NRGBA{mix(r), mix(g), mix(b), 255}
 }
 
