@@ -69,7 +69,8 @@ func WriteHTML(w io.Writer, results []compare.Result) error {
 func newSection(results []compare.Result, collectors palette) (s section, err error) {
 	tables := compare.Tables(results)
 	detail := typical(tables)
-	s = section{Workload: results[0].Workload, Swept: len(tables) > 1, Detail: tables[detail], Others: slices.Delete(tables, detail, detail+1)}
+	s = section{Workload: results[0].Workload, Swept: len(tables) > 1, Detail: tables[detail]}
+	s.Others = slices.Concat(tables[:detail], tables[detail+1:])
 	if finished(s.Detail.Results) == nil {
 		return s, nil
 	}
