@@ -24,7 +24,7 @@ const (
 	// verdictMark starts the line that answers a job.
 	verdictMark = "\x00verdict "
 	// goMemoryLimit is far more than any job needs, short of a runaway trace.
-	goMemoryLimit = 3 << 30
+	goMemoryLimit int64 = 3 << 30
 	// stackLimit is far less than a collector that recurses would need.
 	stackLimit = 2 << 20
 	// grace is how long a child may take to start or to end.
@@ -144,6 +144,8 @@ func (e excerpt) String() string { return strings.Join(e, "") }
 func serve(t *testing.T, run func(job) error) {
 	debug.SetTraceback("all")
 	debug.SetMaxStack(stackLimit)
+	debug.SetMemoryLimit(goMemoryLimit / 3 * 2)
+	debug.SetGCPercent(400)
 	go watchMemory()
 	for jobs := gob.NewDecoder(os.Stdin); ; {
 		var j job
@@ -166,7 +168,7 @@ func serve(t *testing.T, run func(job) error) {
 func watchMemory() {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(50 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64() > goMemoryLimit {
+		if metrics.Read(sample); sample[0].Value.Uint64() > uint64(goMemoryLimit) {
 			panic("the collector's use of Go memory grows without bound")
 		}
 	}

@@ -83,6 +83,7 @@ func largeObjectFragmentation(s scene) {
 	})
 }
 
+// In a heap that is 99% live, a program gets on or runs out of memory.
 func thrashing(s scene) {
 	size := scaled(64 * heap.MiB)
 	s.run(size, func(m *heap.Mutator) {
@@ -94,11 +95,9 @@ func thrashing(s scene) {
 		for range n / 100 {
 			list.Set(m, m.Load(list.Get(m), 0))
 		}
-		const patience = 1000
 		before := m.Heap().Stats()
 		err := m.Try(func() error {
-			for now := before; now.Allocated-before.Allocated < 16*now.Max; now = m.Heap().Stats() {
-				require(now.FullCollections-before.FullCollections < patience, "%d full collections in a row freed almost nothing", patience)
+			for range 2048 {
 				m.NewArray(byteArray, size/4096)
 			}
 			return nil
@@ -106,6 +105,9 @@ func thrashing(s scene) {
 		if !errors.Is(err, heap.ErrOutOfMemory) {
 			must(err)
 		}
+		after := m.Heap().Stats()
+		full, gained := int64(after.FullCollections-before.FullCollections), after.Allocated-before.Allocated
+		require(full <= 32 || gained/full >= after.Used/64, "%d full collections gained only %d bytes each", full, gained/max(full, 1))
 		requireList(m, list, n-n/100)
 	})
 }

@@ -1,6 +1,7 @@
 package collectortest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -241,7 +242,7 @@ func shapeAt(g object.Graph, a alloc.Address) object.Shape {
 func (m *machine) born(n *node) value {
 	g := m.vm.Graph
 	sameSlots := slices.EqualFunc(n.slots, g.Slots(n.address)[:len(n.slots)], func(v value, s object.Slot) bool { return v.slot() == s })
-	if !sameSlots || !slices.Equal(n.raw, g.Raw(n.address)) {
+	if !sameSlots || !bytes.Equal(n.raw, g.Raw(n.address)) {
 		violate("a new object holds its first values, and zeros", "%v does not; leave granted memory alone", n)
 	}
 	return value{object: n}

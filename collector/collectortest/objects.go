@@ -57,10 +57,12 @@ func (m *machine) initialise(n *node, first []value) value {
 // scribble fills an object's raw data with what looks like addresses and
 // headers, which a collector must neither follow nor update.
 func (m *machine) scribble(n *node) {
-	var word [alloc.WordBytes]byte
-	for i := 0; i < len(n.raw); i += len(word) {
-		binary.LittleEndian.PutUint64(word[:], uint64(n.address)|uint64(m.objects+i)<<32)
-		copy(n.raw[i:], word[:])
+	pattern := make([]byte, 0, 3*alloc.WordBytes)
+	for _, word := range [...]uint64{uint64(n.address) | uint64(m.objects)<<32, uint64(n.shape.Header), uint64(m.allocated)} {
+		pattern = binary.NativeEndian.AppendUint64(pattern, word)
+	}
+	for done := copy(n.raw, pattern); done < len(n.raw); {
+		done += copy(n.raw[done:], n.raw[:done])
 	}
 	copy(m.vm.Graph.Raw(n.address), n.raw)
 }
@@ -177,7 +179,12 @@ func (m *machine) clone(original value) value {
 func (m *machine) newList(bytes int64, widest int) value {
 	random := rand.New(rand.NewPCG(uint64(bytes), 0))
 	for bytes > 0 {
-		link := m.newArray(array, 2+random.IntN(widest)>>random.IntN(8)/4)
+		// Bytes take up room at less cost to every audit than slots do.
+		t, length := text, random.IntN(widest)>>random.IntN(6)
+		if length < 256 {
+			t, length = array, 1+length/4
+		}
+		link := m.newArray(t, length)
 		if link.object == nil {
 			break
 		}

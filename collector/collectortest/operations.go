@@ -114,8 +114,8 @@ var operations = []operation{
 	{"grow a list until memory runs out, and drop it", 1, 0, always(func(m *machine, _ step) { m.newList(m.share(100), int(m.share(15))) })},
 
 	{"the next %[4]d calls of Allocate are refused", 1, 4, always(func(m *machine, s step) { m.probe.refusals = s.N })},
-	{"in the next pause, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, always(func(m *machine, s step) {
-		m.probe.evacuation = uint8(s.N)
+	{"in the next 4 pauses, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, always(func(m *machine, s step) {
+		m.probe.evacuation, m.probe.faultyPauses = uint8(s.N), 4
 	})},
 }
 

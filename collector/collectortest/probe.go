@@ -20,8 +20,9 @@ type probe struct {
 	// starved says that a request was refused even after a collection.
 	starved bool
 	// evacuation has a bit for each request for room to copy into, in a cycle.
-	// A set bit refuses it. It lasts for one pause.
-	evacuation uint8
+	// A set bit refuses it, for as many more pauses as faultyPauses says.
+	evacuation   uint8
+	faultyPauses int
 }
 
 type pause struct {
@@ -51,13 +52,13 @@ func (p *probe) Allocate(r alloc.Request) alloc.Grant {
 func (p *probe) Collect(r collector.Request) collector.Report {
 	report := p.Collector.Collect(r)
 	p.pauses = append(p.pauses, pause{r, report.Kind, p.Usage()})
-	p.evacuation = 0
+	p.faultyPauses = max(p.faultyPauses-1, 0)
 	return report
 }
 
 // RefuseEvacuation implements [fault.Evacuation].
 func (p *probe) RefuseEvacuation() bool {
-	refuse := p.evacuation&1 != 0
+	refuse := p.faultyPauses > 0 && p.evacuation&1 != 0
 	p.evacuation = bits.RotateLeft8(p.evacuation, -1)
 	return refuse
 }

@@ -80,6 +80,13 @@ var families = []family{
 		}
 		return p
 	}},
+	// A heap that grows large enough for huge pages, and shrinks again.
+	{"large", 1, func(d dice) program {
+		p := drawSetup(d, 20<<10)
+		p.Grows, p.CollectEvery = true, 0
+		p.Steps = append([]step{{Op: opBallast, N: 25}}, drawSteps(d, 30)...)
+		return p
+	}},
 }
 
 // program returns the family's program for a seed.
