@@ -41,10 +41,14 @@ func (a *Account) TryCharge(n int64) bool {
 // Charge adds n bytes, or fails as out of memory. It never collects.
 func (a *Account) Charge(n int64) {
 	if !a.TryCharge(n) {
-		panic(&Failure{&OutOfMemoryError{
-			Area: a.Area, Requested: n, Used: a.Used(), Limit: a.Limit,
-			Advice: "release some, or raise the heap's limit on " + string(a.Area),
-		}})
+		panic(&Failure{a.refusal(n)})
+	}
+}
+
+func (a *Account) refusal(n int64) error {
+	return &OutOfMemoryError{
+		Area: a.Area, Requested: n, Used: a.Used(), Limit: a.Limit,
+		Advice: "release some, or raise the heap's limit on " + string(a.Area),
 	}
 }
 
@@ -61,8 +65,8 @@ func (a *Account) ChargeOrCollect(m *Mutator, n int64, cause collector.Cause) {
 		}
 		m.Collect(collector.Request{Cause: cause, Full: true, LastResort: lastResort})
 	}
-	if n > a.Limit || !a.chargeOrAwait(m, n) {
-		a.Charge(n)
+	if n > a.Limit || !a.chargeOrAwait(m, n) && !a.TryCharge(n) {
+		m.runOut(a.refusal(n))
 	}
 }
 

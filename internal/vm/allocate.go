@@ -91,7 +91,7 @@ func (m *Mutator) Widen(lane alloc.Lane, size alloc.Words) bool {
 	}
 	l := &t.lanes[lane]
 	l.Run.Start = w.Cursor
-	if t.count(l); l.flags != 0 || size > chunk || !l.Seek(size) {
+	if t.count(l); l.flags != 0 || size > chunk || t.nearSample() || !l.Seek(size) {
 		return false
 	}
 	l.zero(m.Graph, chunk)
@@ -138,6 +138,7 @@ func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, which alloc.Lan
 	if m.initialise(a, s, values); t.tap != nil {
 		t.tap.Allocated(m.Stack, a, len(values))
 	}
+	m.offerSample(a)
 	m.advanceStamp()
 	m.restoreLimits()
 	return a
@@ -181,10 +182,10 @@ func (m *Mutator) refill(r alloc.Request) {
 	}
 	tooLarge := r.Min > h.Config.Max
 	if tooLarge && !h.Config.HotSpotRules {
-		panic(&Failure{&OutOfMemoryError{
+		m.runOut(&OutOfMemoryError{
 			Area: AreaHeap, Requested: r.Min.Bytes(), Used: h.Stats().Used, Limit: h.Config.Max.Bytes(),
 			Advice: "the object is larger than the whole heap",
-		}})
+		})
 	}
 	granted := !tooLarge && func() bool {
 		h.mu.Lock()
@@ -200,14 +201,16 @@ func (m *Mutator) refill(r alloc.Request) {
 	// Objects that await their finalizers are freed by the collection after.
 	for tries := 0; !granted; tries++ {
 		now := h.now()
+		var err error
+		hopeless := false
 		m.Inspect(func() error {
-			err := h.climb(now, r, m.thread.grant)
-			if granted = err == nil; tries < finalizerWaits && !h.Config.HotSpotRules && m.thread.worthAwaiting(&h.finalizers) {
-				return nil
-			}
-			return err
+			err = h.climb(now, r, m.thread.grant)
+			hopeless = tries == finalizerWaits || h.Config.HotSpotRules || !m.thread.worthAwaiting(&h.finalizers)
+			return nil
 		})
-		if !granted {
+		if granted = err == nil; !granted && hopeless {
+			m.runOut(err)
+		} else if !granted {
 			m.awaitBacklog(&h.finalizers)
 		}
 	}

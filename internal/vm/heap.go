@@ -87,22 +87,24 @@ type Heap struct {
 	finalizable  atomic.Pointer[finalizerTable]
 
 	// mu guards what follows and the collector. A pause holds it throughout.
-	mu       sync.Mutex
-	changed  sync.Cond // running, stopping or closed has changed
-	threads  []*Thread
-	idle     []*Thread
-	users    int // goroutines that may touch Memory
-	running  int // those that a pause must wait for
-	stopping bool
-	closed   error
-	done     chan struct{}
-	onUnmap  []func()
+	mu          sync.Mutex
+	changed     sync.Cond // running, stopping or closed has changed
+	threads     []*Thread
+	idle        []*Thread
+	users       int // goroutines that may touch Memory
+	running     int // those that a pause must wait for
+	stopping    bool
+	closed      error
+	done        chan struct{}
+	finalSpaces []collector.Space // for the hooks of onUnmap to report
+	onUnmap     []func()
 
 	mask       object.Flags
 	roots      rootLists
 	weakTables []weakTable
 	queues     map[QueueID]*Queue
 	lastQueue  QueueID
+	sampler    Sampler
 	hugePages  bool
 	driving    bool // a goroutine is stepping the collector
 	history
@@ -161,6 +163,9 @@ func (h *Heap) Init(c collector.Collector, config Config) (err error) {
 // unmaps the memory.
 func (h *Heap) Close() error {
 	h.mu.Lock()
+	if h.closed == nil && len(h.onUnmap) > 0 {
+		h.finalSpaces = h.Collector.Usage()
+	}
 	h.close(fmt.Errorf("%w: make a new one with heap.New", ErrClosed))
 	return h.unlockAndUnmap()
 }

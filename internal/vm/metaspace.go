@@ -102,10 +102,10 @@ func (area *methodArea) reserve(m *Mutator, n int64) {
 			return
 		}
 	}
-	panic(&Failure{&OutOfMemoryError{
+	m.runOut(&OutOfMemoryError{
 		Area: AreaMetaspace, Requested: n, Used: account.Used(), Limit: account.Limit,
 		Advice: "drop the loaders that are not needed, with their types and instances, or raise MetaspaceLimit",
-	}})
+	})
 }
 
 func (area *methodArea) refundUnless(done *bool, n int64) {

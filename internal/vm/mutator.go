@@ -58,6 +58,7 @@ type Thread struct {
 	lanes       [alloc.Lanes]lane
 	allocated   int64 // words, apart from the lanes' uncounted ones
 	untilForced int   // allocations until CollectEvery strikes
+	sampleAt    int64 // the count of allocated words that brings a sample, or 0
 	arguments   []object.Slot
 	scratch     []object.Slot
 	barrier     collector.Barrier
@@ -94,6 +95,7 @@ func (h *Heap) newThread() *Thread {
 		t.keepAlive, _ = t.barrier.(collector.KeepAliveBarrier)
 	}
 	t.attachTap()
+	t.planSample()
 	h.threads = append(h.threads, t)
 	return t
 }
@@ -211,7 +213,7 @@ func (m *Mutator) restoreLimits() {
 func (t *Thread) unhindered() bool { return t.loans == 0 && !t.watched() && !t.alert.Load() }
 
 // watched reports whether every allocation must take the slow path.
-func (t *Thread) watched() bool { return t.tap != nil || t.untilForced > 0 }
+func (t *Thread) watched() bool { return t.tap != nil || t.untilForced > 0 || t.nearSample() }
 
 // Safepoint lets a pause happen, and makes plain references stale.
 func (m *Mutator) Safepoint() {

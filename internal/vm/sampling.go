@@ -1,0 +1,73 @@
+package vm
+
+import (
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
+)
+
+// Sampler picks allocations by the bytes between them. Mutators call it at once.
+type Sampler interface {
+	// Gap returns how many words to pass over, or less than 0 to stop.
+	Gap() int64
+	// Sample is given the object that holds the next word. It must not collect.
+	Sample(m *Mutator, a alloc.Address)
+}
+
+// sampleMargin is the most that a thread can allocate without being counted.
+const sampleMargin = (alloc.Lanes + 1) * int64(chunk)
+
+// SetSampler starts sampling, in a pause.
+func (h *Heap) SetSampler(s Sampler) {
+	h.sampler = s
+	for _, t := range h.threads {
+		t.planSample()
+	}
+}
+
+func (t *Thread) planSample() {
+	if t.sampleAt = 0; t.heap.sampler != nil {
+		if gap := t.heap.sampler.Gap(); gap >= 0 {
+			t.sampleAt = t.allocatedSoFar() + gap + 1
+		}
+	}
+}
+
+// nearSample reports whether the next sample may be in the thread's windows.
+// They stay shut from then on, so the slow path sees exactly which object it is.
+func (t *Thread) nearSample() bool { return t.sampleAt != 0 && t.allocated+sampleMargin >= t.sampleAt }
+
+// offerSample ends the slow path's allocation of the object at a.
+func (m *Mutator) offerSample(a alloc.Address) {
+	if t := m.thread; t.sampleAt != 0 && t.allocatedSoFar() >= t.sampleAt {
+		t.heap.sampler.Sample(m, a)
+		t.planSample()
+	}
+}
+
+// NewbornType names the type of an object that is being sampled. An instance of
+// a loader's type has no hidden slot yet, but CreateLoaded has pushed its
+// TypeInfo, or Clone has kept its original.
+func (m *Mutator) NewbornType(a alloc.Address) string {
+	g := m.Graph
+	t := TypeOf(g, a)
+	if n := len(m.Operands); t == nil && n > 0 && m.Operands[n-1].IsObject() && TypeOf(g, m.Operands[n-1].Address()) == InfoType {
+		t = numberCell(int(*g.Slot(m.Operands[n-1].Address(), infoNumber) &^ object.IntTag)).Load()
+	}
+	if n := len(m.Kept); t == nil && n > 0 && m.Kept[n-1].Value.IsObject() {
+		t = loadedTypeOf(g, m.Kept[n-1].Value.Address())
+	}
+	if t == nil {
+		return "a loader's type"
+	}
+	return t.Name
+}
+
+// InnermostCall returns the name of m's innermost named frame, if it has one.
+func (m *Mutator) InnermostCall() string {
+	if calls := m.thread.calls(); calls != nil {
+		if open := openCalls(*calls, m.Kept); len(open) > 0 {
+			return open[len(open)-1].Name
+		}
+	}
+	return ""
+}
