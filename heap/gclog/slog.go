@@ -30,7 +30,7 @@ func (s structured) write(events []heap.Event, dropped int) (err error) {
 		attrs := []slog.Attr{
 			slog.Int("number", e.Number), slog.String("kind", string(e.Kind)), slog.String("cause", string(e.Cause)),
 			slog.Duration("pause", e.Pause),
-			slog.Int64("before", collector.Total(e.Before).Used), slog.Int64("after", after.Used), slog.Int64("capacity", after.Capacity),
+			slog.Int64("before", e.UsedBefore), slog.Int64("after", after.Used), slog.Int64("capacity", after.Capacity),
 		}
 		if e.Tenuring != nil {
 			attrs = append(attrs, slog.Int64("promoted", e.Tenuring.Promoted))

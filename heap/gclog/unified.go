@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gckit-go/gckit/collector"
@@ -20,6 +21,7 @@ type unified struct {
 	family describe.Family
 	out    io.Writer
 	file   io.Closer // nil if out is the caller's
+	cycle  cycle
 }
 
 func startUnified(h *heap.Heap, f *format, out io.Writer, file io.Closer) (*Log, error) {
@@ -30,6 +32,9 @@ func startUnified(h *heap.Heap, f *format, out io.Writer, file io.Closer) (*Log,
 	u.printf(now, info, "gc", "Using %s", u.family.Name)
 	u.printf(now, info, "gc,init", "CPUs: %d total, %d available", runtime.NumCPU(), runtime.GOMAXPROCS(0))
 	u.printf(now, info, "gc,init", "Compressed Oops: Enabled (32-bit)")
+	if u.family.RegionBytes > 0 {
+		u.printf(now, info, "gc,init", "Heap Region Size: %s", exactSize(u.family.RegionBytes))
+	}
 	u.printf(now, info, "gc,init", "Heap Min Capacity: %s", exactSize(v.Config.Min.Bytes()))
 	u.printf(now, info, "gc,init", "Heap Initial Capacity: %s", exactSize(v.Config.Min.Bytes()))
 	u.printf(now, info, "gc,init", "Heap Max Capacity: %s", exactSize(v.Config.Max.Bytes()))
@@ -60,13 +65,14 @@ func (u *unified) write(events []heap.Event, dropped int) error {
 }
 
 func (u *unified) pause(e heap.Event) {
-	end, title := e.Start+e.Pause, u.title(e)
+	id, end, title := u.idOf(e), e.Start+e.Pause, u.title(e)
 	detail := func(l level, tags, message string, args ...any) {
 		if u.wants(l, tags) {
-			u.printf(end, l, tags, "GC(%d) %s", e.Number, fmt.Sprintf(message, args...))
+			u.printf(end, l, tags, "GC(%d) %s", id, fmt.Sprintf(message, args...))
 		}
 	}
-	u.printf(e.Start, info, "gc,start", "GC(%d) %s", e.Number, title)
+	u.beforePause(e)
+	u.printf(e.Start, info, "gc,start", "GC(%d) %s", id, title)
 	if t := e.Tenuring; t != nil {
 		detail(debug, "gc,age", "Desired survivor size %d bytes, new threshold %d (max threshold %d)", t.Desired, t.Threshold, t.MaxThreshold)
 		detail(trace, "gc,age", "Age table with threshold %d (max threshold %d)", t.Threshold, t.MaxThreshold)
@@ -77,28 +83,54 @@ func (u *unified) pause(e heap.Event) {
 			}
 		}
 	}
-	if e.Outcome == collector.PromotionFailed {
+	switch e.Outcome {
+	case collector.Completed, collector.Skipped:
+	case collector.PromotionFailed:
 		detail(info, "gc,promotion", "Promotion failed")
+	case "to-space-exhausted":
+		detail(info, "gc", "To-space exhausted")
+	default:
+		text := describe.Text(strings.ReplaceAll(string(e.Outcome), "-", " "))
+		detail(info, "gc,ergo", "%s", strings.ToUpper(text[:1])+text[1:])
 	}
+	if u.wants(info, "gc,heap") {
+		for _, text := range u.heapLines(e) {
+			detail(info, "gc,heap", "%s", text)
+		}
+	}
+	detail(info, "gc", "%s %s %s", title, sizes(e), millis(e.Pause))
+	u.afterPause(e, id)
+}
+
+// heapLines gives the generations. Viewers know no other names for spaces.
+func (u *unified) heapLines(e heap.Event) []string {
 	before, after := describe.Sort(e.Before), describe.Sort(e.After)
-	if after.HasYoung() && e.Outcome != collector.Skipped {
-		fromBefore, _ := before.FromTo()
-		fromAfter, _ := after.FromTo()
-		detail(info, "gc,heap", "%s: %s Eden: %s From: %s", u.family.Young,
-			change(before.Young(), after.Young()), change(before.Eden, after.Eden), change(fromBefore, fromAfter))
-		detail(info, "gc,heap", "%s: %s", u.family.Old, change(before.Old, after.Old))
+	switch {
+	case !after.HasYoung() || e.Outcome == collector.Skipped || e.Kind == initialMark || e.Kind == remark || e.Kind == cleanup:
+		return nil
+	case u.family.RegionBytes > 0:
+		return regionLines(e, u.family.RegionBytes)
+	}
+	fromBefore, _ := before.FromTo()
+	fromAfter, _ := after.FromTo()
+	return []string{
+		fmt.Sprintf("%s: %s Eden: %s From: %s", u.family.Young,
+			change(before.Young(), after.Young()), change(before.Eden, after.Eden), change(fromBefore, fromAfter)),
+		fmt.Sprintf("%s: %s", u.family.Old, change(before.Old, after.Old)),
+	}
+}
+
+func sizes(e heap.Event) string {
+	after, before := describe.Sort(e.After), e.UsedBefore
+	if after.HasYoung() { // as in HotSpot, what mutators passed over counts
+		before = collector.Total(e.Before).Used
 	}
 	whole := after.Whole()
 	unit, letter := int64(heap.MiB), 'M'
 	if whole.Capacity < unit { // no JVM is so small, and 0M would say nothing
 		unit, letter = heap.KiB, 'K'
 	}
-	detail(info, "gc", "%s %d%c->%d%c(%d%c) %s", title,
-		before.Whole().Used/unit, letter, whole.Used/unit, letter, whole.Capacity/unit, letter, millis(e.Pause))
-}
-
-func (u *unified) title(e heap.Event) string {
-	return fmt.Sprintf("Pause %s (%s)", describe.Text(string(e.Kind)), describe.Cause(e.Cause))
+	return fmt.Sprintf("%d%c->%d%c(%d%c)", before/unit, letter, whole.Used/unit, letter, whole.Capacity/unit, letter)
 }
 
 func change(before, after collector.Space) string {
@@ -111,7 +143,7 @@ func millis(d time.Duration) string { return fmt.Sprintf("%.3fms", d.Seconds()*1
 func (u *unified) close() error {
 	now := time.Since(u.origin)
 	u.printf(now, info, "gc,heap,exit", "Heap")
-	for _, text := range u.family.Summary(u.heap.Stats().Spaces) {
+	for _, text := range describe.Summary(access.Heap(u.heap)) {
 		u.printf(now, info, "gc,heap,exit", "%s", text)
 	}
 	return errors.Join(u.flush(), u.closeFile())

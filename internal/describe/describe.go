@@ -49,33 +49,28 @@ type Family struct {
 	// Young and Old name the generations in a log, and the titles in a summary.
 	Young, Old           string
 	YoungTitle, OldTitle string
+	// RegionBytes is zero except for G1.
+	RegionBytes int64
 }
 
-// The families. Any other collector goes by the name of its package.
-var (
-	Serial   = Family{"Serial", "DefNew", "Tenured", "def new generation", "tenured generation"}
-	Parallel = Family{"Parallel", "PSYoungGen", "ParOldGen", "PSYoungGen", "ParOldGen"}
-	CMS      = Family{"Concurrent Mark Sweep", "ParNew", "CMS", "par new generation", "concurrent mark-sweep generation"}
-	G1       = Family{Name: "G1"}
-)
-
-// FamilyOf returns the family of h's collector.
+// FamilyOf returns the family of h's collector. One that HotSpot does not have
+// goes by the name of its package, and its generations by Serial's.
 func FamilyOf(h *vm.Heap) Family {
+	f := Family{"Serial", "DefNew", "Tenured", "def new generation", "tenured generation", 0}
 	t := reflect.TypeOf(h.Collector).Elem()
-	switch name, _ := strings.CutPrefix(t.PkgPath(), "github.com/gckit-go/gckit/collector/"); name {
+	switch strings.TrimPrefix(t.PkgPath(), "github.com/gckit-go/gckit/collector/") {
 	case "generational":
-		if h.Config.Workers > 1 {
-			return Parallel
+		if c, ok := h.Collector.(interface{ IsParallel() bool }); ok && c.IsParallel() || h.Config.Workers > 1 {
+			return Family{"Parallel", "PSYoungGen", "ParOldGen", "PSYoungGen", "ParOldGen", 0}
 		}
-		return Serial
 	case "cms":
-		return CMS
+		return Family{"Concurrent Mark Sweep", "ParNew", "CMS", "par new generation", "concurrent mark-sweep generation", 0}
 	case "g1":
-		return G1
+		return Family{Name: "G1", RegionBytes: h.RegionBytes()}
+	default:
+		f.Name = path.Base(t.PkgPath())
 	}
-	other := Serial
-	other.Name = path.Base(t.PkgPath())
-	return other
+	return f
 }
 
 // Generations is a collector's spaces, sorted as HotSpot's tools expect them. A

@@ -5,18 +5,25 @@ import (
 
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // Summary returns the lines that jcmd's GC.heap_info prints.
-func (f Family) Summary(spaces []collector.Space) []string {
+func Summary(h *vm.Heap) []string {
+	meta := h.Metaspace()
+	return append(FamilyOf(h).summary(h.Spaces()), fmt.Sprintf(" Metaspace       used %dK, committed %dK, reserved %dK",
+		meta.Used/1024, max(meta.Used, meta.Threshold)/1024, meta.Limit/1024))
+}
+
+func (f Family) summary(spaces []collector.Space) []string {
 	g := Sort(spaces)
 	from, to := g.FromTo()
-	if f == G1 {
-		whole := g.Whole()
-		whole.Extent = g.Old.Extent
+	if size := f.RegionBytes; size > 0 {
+		whole, young, survivors := g.Whole(), (g.Young().Used+size-1)/size, from.Capacity/size
 		return []string{
-			generationLine("garbage-first heap", whole),
-			fmt.Sprintf("  young %dK, survivors %dK", g.Young().Used/1024, from.Used/1024),
+			fmt.Sprintf(" garbage-first heap   total %dK, used %dK [%s, %s)",
+				whole.Capacity/1024, whole.Used/1024, Address(g.Old.Extent.Start), Address(g.Old.Extent.End)),
+			fmt.Sprintf("  region size %dK, %d young (%dK), %d survivors (%dK)", size/1024, young, young*size/1024, survivors, survivors*size/1024),
 		}
 	}
 	if !g.HasYoung() {
@@ -35,7 +42,7 @@ func (f Family) Summary(spaces []collector.Space) []string {
 		generationLine(f.YoungTitle, young),
 		spaceLine("eden", g.Eden), spaceLine("from", from), spaceLine("to  ", to),
 		generationLine(f.OldTitle, g.Old),
-		spaceLine(" the", g.Old),
+		spaceLine(" the", g.Old, g.Old.Used),
 	}
 }
 
@@ -43,10 +50,15 @@ func generationLine(title string, s collector.Space) string {
 	return fmt.Sprintf(" %-20s total %dK, used %dK %s", title, s.Capacity/1024, s.Used/1024, bounds(s.Extent, s.Capacity, s.Extent.Size().Bytes()))
 }
 
-func spaceLine(title string, s collector.Space) string {
-	return fmt.Sprintf("  %s space %dK, %3d%% used %s", title, s.Capacity/1024, 100*s.Used/max(s.Capacity, 1), bounds(s.Extent, s.Used, s.Capacity))
+// spaceLine gives the start, any marks, the end of what is used, and the end.
+func spaceLine(title string, s collector.Space, marks ...int64) string {
+	return fmt.Sprintf("  %s space %dK, %3d%% used %s", title, s.Capacity/1024, 100*s.Used/max(s.Capacity, 1), bounds(s.Extent, append(marks, s.Used, s.Capacity)...))
 }
 
-func bounds(s alloc.Span, middle, end int64) string {
-	return fmt.Sprintf("[%s, %s, %s)", Address(s.Start), Address(s.Start.Add(alloc.WordsFor(middle))), Address(s.Start.Add(alloc.WordsFor(end))))
+func bounds(s alloc.Span, offsets ...int64) string {
+	text := "[" + Address(s.Start)
+	for _, bytes := range offsets {
+		text += ", " + Address(s.Start.Add(alloc.WordsFor(bytes)))
+	}
+	return text + ")"
 }

@@ -58,6 +58,9 @@ type Root struct {
 	Thread, Frame int
 }
 
+// Probe names the internal roots that the tools hold, which a walk leaves out.
+const Probe = "inspection"
+
 // Roots yields the roots that hold objects.
 func (v *View) Roots() iter.Seq[Root] {
 	return func(yield func(Root) bool) {
@@ -66,6 +69,9 @@ func (v *View) Roots() iter.Seq[Root] {
 			threads[t.Thread] = i
 		}
 		for set := range v.Heap.RootSets(collector.Everything) {
+			if set.Kind == vm.RootInternal && set.Name == Probe {
+				continue
+			}
 			root := Root{Kind: set.Kind, Name: set.Name, Thread: threads[set.Thread]}
 			var calls []vm.Call
 			if root.Thread >= 0 {
