@@ -1,0 +1,71 @@
+package inspect
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/describe"
+)
+
+// Config is a heap's effective configuration, with its defaults filled in.
+type Config []Setting
+
+// Setting is one line of a [Config]. Most have the name of their option.
+type Setting struct{ Name, Value string }
+
+// ConfigOf returns h's configuration, as jinfo does. It does not stop the heap.
+func ConfigOf(h *heap.Heap) Config {
+	v := access.Heap(h)
+	c := v.Config
+	config := Config{
+		{"Collector", describe.FamilyOf(v).Name},
+		{"MinSize", fmt.Sprint(c.Min.Bytes())},
+		{"MaxSize", fmt.Sprint(c.Max.Bytes())},
+		{"Workers", fmt.Sprint(c.Workers)},
+		{"StackLimit", fmt.Sprint(c.StackLimit)},
+		{"RootLimit", fmt.Sprint(c.RootLimit)},
+		{"WeakTableLimit", fmt.Sprint(c.WeakLimit)},
+		{"OutsideLimit", fmt.Sprint(c.OutsideLimit)},
+		{"BufferLimit", fmt.Sprint(c.BufferLimit)},
+		{"MetaspaceLimit", fmt.Sprint(c.MetaspaceLimit)},
+		{"MetaspaceThreshold", fmt.Sprint(c.MetaspaceThreshold)},
+		{"KeepTypes", fmt.Sprint(c.KeepTypes)},
+		{"StallTimeout", c.StallTimeout.String()},
+		{"SoftLifetime", c.SoftPerMiB.String()},
+		{"CollectEvery", fmt.Sprint(c.CollectEvery)},
+	}
+	for _, s := range h.Stats().Spaces {
+		config = append(config, Setting{"Space " + s.Name, fmt.Sprintf("%d, at most %d", s.Capacity, s.Max)})
+	}
+	if len(c.Flags) > 0 {
+		config = append(config, Setting{"VM Flags", strings.Join(c.Flags, " ")})
+	}
+	return config
+}
+
+// String returns a line for each setting.
+func (c Config) String() string {
+	var out strings.Builder
+	for _, s := range c {
+		fmt.Fprintf(&out, "%-20s = %s\n", describe.Text(s.Name), describe.Text(s.Value))
+	}
+	return out.String()
+}
+
+// Var returns a value for expvar.Publish, whose String method gives h's
+// [heap.Stats] of the moment as JSON. This package does not import expvar,
+// since that would register a handler.
+func Var(h *heap.Heap) fmt.Stringer { return statsVar{h} }
+
+type statsVar struct{ heap *heap.Heap }
+
+func (v statsVar) String() string {
+	text, err := json.Marshal(v.heap.Stats())
+	if err != nil { // a collector's Fragmentation was not a number
+		text, _ = json.Marshal(err.Error())
+	}
+	return string(text)
+}
