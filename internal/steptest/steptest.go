@@ -26,14 +26,18 @@ type Mutator struct {
 	Events []heap.Event
 }
 
-// Run calls body on a verified, poisoned heap of a fixed size. Options come last.
-func Run(t testing.TB, c collector.Collector, size int64, body func(*Mutator), options ...heap.Option) {
+// Run calls body on a heap of a fixed size. In a test it is verified and poisoned.
+func Run(t testing.TB, c collector.Collector, size int64, body func(*Mutator)) {
 	t.Helper()
 	manual := access.Option(func(c *vm.Config) error {
 		c.ManualSteps = true
 		return nil
 	})
-	h, err := heap.New(c, append([]heap.Option{heap.MinSize(size), heap.MaxSize(size), heap.Verify(), heap.Poison(), manual}, options...)...)
+	options := []heap.Option{heap.MinSize(size), heap.MaxSize(size), manual}
+	if _, timed := t.(*testing.B); !timed {
+		options = append(options, heap.Verify(), heap.Poison())
+	}
+	h, err := heap.New(c, options...)
 	if err != nil {
 		t.Fatal(err)
 	}
