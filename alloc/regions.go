@@ -6,10 +6,12 @@ import "math/bits"
 // from 0 in address order. The last may be short. It hands out the lowest
 // first, which keeps the memory that has been touched small.
 type Regions struct {
-	memory  *Memory
-	extent  Span
-	shift   int
-	taken   Bitmap // by number
+	memory *Memory
+	extent Span
+	shift  int
+	// These are by number. A region is resident from when it is taken until it is trimmed.
+	taken, resident Bitmap
+
 	count   int
 	free    int
 	reached int
@@ -22,7 +24,7 @@ func NewRegions(m *Memory, extent Span, size Words) *Regions {
 	count := int(extent.Size().Ceil(size) / size)
 	return &Regions{
 		memory: m, extent: extent, shift: bits.TrailingZeros32(uint32(size)),
-		taken: make(Bitmap, count/BitmapCell+1), count: count, free: count,
+		taken: make(Bitmap, count/BitmapCell+1), resident: make(Bitmap, count/BitmapCell+1), count: count, free: count,
 	}
 }
 
@@ -83,6 +85,7 @@ func (r *Regions) TakeAt(s Span) bool {
 		return false
 	}
 	r.taken.Set(numbers)
+	r.resident.Set(numbers)
 	r.free, r.reached = r.free-int(numbers.Size()), max(r.reached, int(numbers.End))
 	r.ahead.advance(r.memory, r.Span(0, int(numbers.End)).End, r.extent.End)
 	return true
@@ -105,20 +108,29 @@ func (r *Regions) Reset(used Words) {
 		}
 	}
 	r.taken.Set(Span{0, Address(kept)})
+	r.resident.Set(Span{0, Address(kept)})
 	r.free, r.reached = r.count-kept, max(r.reached, kept)
 }
 
-// Trim releases the memory of the free regions, apart from the lowest keep.
-func (r *Regions) Trim(keep int) {
-	for rest := (Span{0, Address(r.count)}); rest.Size() > 0; {
-		kept, surplus := r.taken.NextGap(rest, 1).Cut(Words(keep))
-		keep, rest.Start = keep-int(kept.Size()), surplus.End
-		switch span := r.Span(int(surplus.Start), int(surplus.End)); {
-		case span.Size() == 0:
-		case span.End == r.extent.End:
-			r.ahead.retreat(r.memory, span.Start)
+// Trim releases the memory of free regions, the highest first, until only keep
+// regions have any or about most words have been released.
+func (r *Regions) Trim(keep int, most Words) {
+	surplus := min(int(r.resident.Count(Span{0, Address(r.reached)}))-keep, r.Needed(most))
+	atTop := true
+	for i := r.reached - 1; i >= 0 && surplus > 0; i-- {
+		number := Span{Address(i), Address(i + 1)}
+		switch {
+		case r.taken.Has(number.Start):
+			atTop = false
+			continue
+		case !r.resident.Has(number.Start):
+			continue
+		case atTop:
+			r.ahead.retreat(r.memory, r.Span(i, i).Start)
 		default:
-			r.memory.Release(span)
+			r.memory.Release(r.Span(i, i+1))
 		}
+		r.resident.Clear(number)
+		surplus--
 	}
 }

@@ -43,7 +43,7 @@ func TestRegionsGiveTheLowestRunThatFits(t *testing.T) {
 					space.Return(i)
 				}
 			},
-			"trim": func(t *rapid.T) { space.Trim(rapid.IntRange(0, 3).Draw(t, "keep")) },
+			"trim": func(t *rapid.T) { space.Trim(rapid.IntRange(0, 3).Draw(t, "keep"), 5*size) },
 			"": func(t *rapid.T) {
 				free := 0
 				for i, isTaken := range taken {

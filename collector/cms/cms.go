@@ -73,6 +73,8 @@ type cms struct {
 	pacer             *pace.Pacer
 	// sizes is the generations' shares of the heap's present capacity.
 	sizes nursery.Sizes
+	// oldTarget is the capacity to which old has still to shrink, or 0.
+	oldTarget alloc.Words
 	// tight says that the last full collection could not empty Eden, so that
 	// young collections are pointless for now.
 	tight bool
@@ -124,6 +126,9 @@ func (c *cms) Collect(r collector.Request) collector.Report {
 	if c.phase == sweeping && c.sweepIsDone() {
 		c.phase = idle
 	}
+	if c.phase == idle {
+		c.shrinkOld(pace.Release)
+	}
 	if c.phase == idle && !report.NeedFull && c.cycleIsDue(r.Size) {
 		c.phase = starting
 	}
@@ -161,6 +166,7 @@ func (c *cms) collectAll(r collector.Request) collector.Report {
 	c.old.reset(used)
 	c.phase, c.usedAfterCycle = idle, used
 	c.resize(r, used+c.nursery.Used())
+	c.shrinkOld(alloc.MaxWords)
 	if c.nursery.Eden().Used() > 0 {
 		c.nursery.Resize(c.sizes) // memory is too short to pace
 	}
@@ -178,9 +184,19 @@ func (c *cms) collectAll(r collector.Request) collector.Report {
 func (c *cms) resize(r collector.Request, live alloc.Words) {
 	current := min(c.old.runs.Capacity()+c.sizes.Eden+2*c.sizes.Survivor, c.config.Max)
 	c.sizes = c.divide(c.config.Capacity(r, current, live))
-	c.old.runs.Resize(max(c.sizes.Old, 2*c.old.used()))
+	c.oldTarget = max(c.sizes.Old, 2*c.old.used())
+	c.old.runs.Resize(max(c.oldTarget, c.old.runs.Capacity()))
 	c.nursery.Resize(c.sizes)
 	c.planYoung()
+}
+
+// shrinkOld gives back up to most words of the memory that old does not need.
+func (c *cms) shrinkOld(most alloc.Words) {
+	if capacity := c.old.runs.Capacity(); c.oldTarget > 0 && capacity > max(c.oldTarget, c.old.runs.Used()) {
+		c.old.runs.Resize(max(c.oldTarget, capacity-min(most, capacity)))
+	} else {
+		c.oldTarget = 0
+	}
 }
 
 // planYoung lets Eden fill only as far as the pause goal allows. The survivor

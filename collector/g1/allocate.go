@@ -100,9 +100,5 @@ func (c *g1) setCapacity(size alloc.Words) {
 
 // resize follows a marking of the whole heap, which found live words.
 func (c *g1) resize(r collector.Request, live alloc.Words) {
-	before := c.capacity
-	c.setCapacity(c.config.Capacity(r, c.space.Span(0, before).Size(), live))
-	if c.planEden(); c.capacity < before {
-		c.space.Trim(max(c.capacity-(c.space.Len()-c.space.Free()), 0))
-	}
+	c.setCapacity(c.config.Capacity(r, c.space.Span(0, c.capacity).Size(), live))
 }

@@ -96,7 +96,7 @@ func (c *g1) settle(i int, failed bool) {
 		c.release(i)
 		return
 	}
-	*r, c.tracked[i] = region{role: old, used: c.marks.Count(span), emptiedAt: r.emptiedAt}, false
+	*r, c.ignored[i] = region{role: old, used: c.marks.Count(span), emptiedAt: r.emptiedAt}, true
 	for rest := span; ; {
 		a := c.marks.NextSet(rest)
 		if a == rest.End {
@@ -116,7 +116,7 @@ func (c *g1) settleNewborn() {
 	for _, object := range c.newborn {
 		live := c.marks.Has(object.Start)
 		for i := c.space.Index(object.Start); i <= c.space.Index(object.End-1); i++ {
-			if c.regions[i].young, c.tracked[i] = false, false; !live {
+			if c.regions[i].young, c.ignored[i] = false, true; !live {
 				c.release(i)
 			}
 		}

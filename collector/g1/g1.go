@@ -80,9 +80,10 @@ type g1 struct {
 
 	space   *alloc.Regions
 	regions []region
-	// tracked says, by region, whether the stores of its objects are logged.
-	// It has one more entry, for values that are not objects.
-	tracked             []bool
+	// ignored says, by region, that storing one of its objects need not be logged:
+	// it is old, and not a candidate. One more entry is for the values that are
+	// not objects. Barriers read it, so only pauses change it.
+	ignored             []bool
 	eden, survivor, old filler
 	// newborn is the humongous objects allocated since the last pause.
 	newborn []alloc.Span
@@ -104,7 +105,7 @@ func (c *g1) Init(host collector.Host) error {
 	c.marker, c.pacer = snapshot.NewMarker(host, pace.Workers(c.goal)), pace.New(c.goal)
 	c.marks, c.remembered = alloc.NewBitmap(memory), trace.NewRemembered(memory, unlogged, memory.Span())
 	c.space = alloc.NewRegions(memory, memory.Span(), c.regionWords(c.config))
-	c.regions, c.tracked = make([]region, c.space.Len()), make([]bool, c.space.Len()+1)
+	c.regions, c.ignored = make([]region, c.space.Len()), append(make([]bool, c.space.Len()), true)
 	c.eden, c.survivor, c.old = filler{g1: c, role: eden}, filler{g1: c, role: survivor}, filler{g1: c, role: old}
 	c.threshold = c.young.MaxTenuringThreshold
 	c.setCapacity(c.config.Min)
@@ -134,6 +135,11 @@ func (c *g1) Collect(r collector.Request) collector.Report {
 		report.Cause = cause
 	}
 	c.planEden()
+	if report.Kind == collector.FullCollection {
+		c.space.Trim(c.capacity, alloc.MaxWords)
+	} else {
+		c.space.Trim(c.capacity, pace.Release)
+	}
 	return report
 }
 
@@ -159,8 +165,9 @@ func (c *g1) collectAll(r collector.Request) collector.Report {
 	compacted := c.compactor.Compact(trace.Compaction{From: whole, To: whole, Flags: unlogged, Block: c.space.Size()})
 	packed, _ := filled.Cut(compacted.Used[0])
 	c.space.Reset(packed.Size())
-	clear(c.regions[:c.space.Reached()])
-	clear(c.tracked)
+	for i := range c.space.Reached() {
+		c.regions[i], c.ignored[i] = region{}, c.span(i).Start < packed.End
+	}
 	c.assign(packed, old, false)
 	c.old.rest = alloc.Span{Start: packed.End, End: c.space.Span(0, c.space.Needed(packed.Size())).End}
 	for _, gap := range compacted.Padding {
@@ -197,8 +204,8 @@ func (c *g1) Usage() []collector.Space {
 func (c *g1) IsYoung(a alloc.Address) bool { return c.regions[c.space.Index(a)].young }
 
 func (c *g1) NewBarrier() collector.Barrier {
-	space, tracked := c.space, c.tracked
-	return c.marker.NewBarrier(c.remembered, func(a alloc.Address) bool { return tracked[space.Index(a)] })
+	space, ignored := c.space, c.ignored
+	return c.marker.NewBarrier(c.remembered, func(a alloc.Address) bool { return !ignored[space.Index(a)] })
 }
 
 func (c *g1) BirthFlags(a alloc.Address) object.Flags {

@@ -27,7 +27,7 @@ type slotRange struct {
 func (c *g1) pickCandidates() {
 	for i, live := range c.live {
 		if c.regions[i].role == old && uint64(live)*100 < uint64(c.span(i).Size())*livePercent {
-			c.regions[i].incoming, c.tracked[i] = &incoming{live: live}, true
+			c.regions[i].incoming, c.ignored[i] = &incoming{live: live}, false
 			c.candidates = append(c.candidates, i)
 		}
 	}
@@ -39,7 +39,7 @@ func (c *g1) pickCandidates() {
 
 func (c *g1) dropCandidates() {
 	for _, i := range c.candidates {
-		c.regions[i].incoming, c.tracked[i] = nil, false
+		c.regions[i].incoming, c.ignored[i] = nil, true
 	}
 	c.candidates = nil
 }
@@ -51,7 +51,7 @@ func (c *g1) worthMixing() bool {
 	c.candidates = slices.DeleteFunc(c.candidates, func(i int) bool {
 		in := c.regions[i].incoming
 		if in == nil {
-			c.tracked[i] = false
+			c.ignored[i] = true
 			return true
 		}
 		garbage += (c.span(i).Size() - in.live).Bytes()
@@ -90,7 +90,7 @@ func (c *g1) chooseOld(young alloc.Words) (chosen []int) {
 			}
 			chosen = append(chosen, i)
 		}
-		c.candidates, c.tracked[i] = c.candidates[:len(c.candidates)-1], false
+		c.candidates, c.ignored[i] = c.candidates[:len(c.candidates)-1], true
 	}
 	return chosen
 }

@@ -38,15 +38,12 @@ func (c *g1) assign(s alloc.Span, as role, young bool) {
 		part, s = s.Cut(alloc.Words(c.span(i).End - s.Start))
 		r := &c.regions[i]
 		r.role, r.young, r.used = as, young, r.used+part.Size()
-		if young && !c.tracked[i] {
-			c.tracked[i] = true
-		}
 	}
 }
 
 // release frees region i. Its marks must be clear.
 func (c *g1) release(i int) {
-	c.regions[i], c.tracked[i] = region{emptiedAt: c.regions[i].emptiedAt}, false
+	c.regions[i], c.ignored[i] = region{emptiedAt: c.regions[i].emptiedAt}, false
 	c.space.Return(i)
 }
 
@@ -72,8 +69,10 @@ func (f *filler) Allocate(r alloc.Request) alloc.Grant {
 			return alloc.Grant{}
 		}
 		f.rest = next
-		if f.role != old {
-			f.taken = append(f.taken, f.space.Index(next.Start))
+		if i := f.space.Index(next.Start); f.role == old {
+			f.ignored[i] = true
+		} else {
+			f.taken = append(f.taken, i)
 		}
 		if f.role == survivor {
 			f.tracer.AddSurvivors(next)

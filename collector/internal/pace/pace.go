@@ -14,6 +14,8 @@ import (
 const (
 	// DefaultGoal is the pause goal of a collector that is given none.
 	DefaultGoal = 5 * time.Millisecond
+	// Release is the most memory that a short pause gives back to the system.
+	Release alloc.Words = 8 << 20 / alloc.WordBytes
 
 	// aim is the share of the goal that a pause is planned to take. The rest
 	// is for what cannot be predicted.
