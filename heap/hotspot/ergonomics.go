@@ -116,42 +116,38 @@ func (s *Settings) sizeYoung() *FlagError {
 		return nil
 	}
 	initialHeap, largestHeap := s.number("InitialHeapSize"), s.number("MaxHeapSize")
-	share := func(heap int64) int64 { return heap / (s.number("NewRatio") + 1) }
 	within := func(young, heap int64) int64 { return min(max(young/grain, 3)*grain, heap-grain) }
+	share := func(heap int64) int64 { return within(heap/(s.number("NewRatio")+1), heap) }
 
-	initial, largest := s.number("NewSize"), s.number("MaxNewSize")
-	if largest >= largestHeap || initial >= initialHeap {
-		name := "MaxNewSize"
-		if largest < largestHeap {
-			name = "NewSize"
-		}
-		s.warn("%s leaves no room for an old generation, so the young one is smaller", s.spelled[name])
+	initial, largest := within(leastYoung, initialHeap), int64(0)
+	if s.on("NewSize") {
+		initial = within(s.number("NewSize"), initialHeap)
 	}
-	floor := within(leastYoung, initialHeap)
-	if initial > 0 {
-		floor = within(initial, initialHeap)
+	if s.on("MaxNewSize") {
+		largest = max(within(s.number("MaxNewSize"), largestHeap), initial)
 	}
-	switch {
-	case largest > 0 && initial > 0:
-		largest = max(largest, floor)
-	case largest > 0:
-	case initial > 0 && initialHeap == largestHeap:
-		largest = floor
-	default:
-		largest = max(share(largestHeap), floor)
+	// HotSpot makes room for the least old generation that it likes.
+	if wanted := initial + leastOld/grain*grain; wanted > largestHeap && s.given("MaxHeapSize") {
+		initial = within(int64(float64(initial)*(float64(largestHeap)/float64(wanted))), initialHeap)
+	} else if wanted > largestHeap {
+		largestHeap = min(roundUp(wanted, heapAlignment), maxHeap)
 	}
-	largest = within(largest, largestHeap)
-	switch {
-	case initialHeap == largestHeap && initial > 0:
-		initial, largest = floor, floor
-	case initialHeap == largestHeap:
+	if largest == 0 {
+		largest = max(share(largestHeap), initial)
+	}
+	switch fixed := initialHeap == largestHeap; {
+	case fixed && s.on("NewSize"):
+		largest = initial
+	case fixed:
 		initial = largest
-	case initial > 0:
-		initial = floor
-	default:
-		initial = min(max(within(share(initialHeap), initialHeap), floor), largest)
+	case !s.on("NewSize"):
+		initial = min(max(share(initialHeap), initial), largest)
 	}
-	s.numbers["NewSize"], s.numbers["MaxNewSize"] = initial, largest
+	initial = max(initial, initialHeap-(largestHeap-largest))
+	if s.number("NewSize") >= initial+grain {
+		s.warn("%s leaves too little for the old generation, so the young one starts at %s", s.spelled["NewSize"], formatSize(initial))
+	}
+	s.numbers["NewSize"], s.numbers["MaxNewSize"], s.numbers["MaxHeapSize"] = initial, largest, largestHeap
 	return nil
 }
 

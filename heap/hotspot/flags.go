@@ -153,7 +153,12 @@ var unmodelled = strings.Fields(`
 	ShrinkHeapInSteps SoftMaxHeapSize
 	StringDeduplicationAgeThreshold UseCMSCompactAtFullCollection UseCompactObjectHeaders
 	UseCompressedClassPointers UseCompressedOops UseDynamicNumberOfGCThreads UseGCLogFileRotation
-	UseMaximumCompactionOnSystemGC UsePSAdaptiveSurvivorSizePolicy UseStringDeduplication YoungPLABSize`)
+	UseMaximumCompactionOnSystemGC UsePSAdaptiveSurvivorSizePolicy UseStringDeduplication VMThreadStackSize
+	YoungPLABSize`)
+
+// fineTuning matches the families of further such flags.
+var fineTuning = regexp.MustCompile(`^((Use)?Adaptive|G1(Conc|Periodic|RSet|SATB|Update|Confidence|UseAdaptive|EagerReclaim)|GCLocker|` +
+	`MarkStack|ParGC|ParallelOldDeadWood|Shenandoah|(Young|Tenured)GenerationSize|Z(Allocation|Collection|Uncommit))\w*$`)
 
 // absent are the collectors that have no counterpart here.
 var absent = []string{"UseEpsilonGC", "UseShenandoahGC", "UseZGC", "ZGenerational"}
@@ -170,14 +175,14 @@ var unrelated = regexp.MustCompile(`^(` +
 	`ActiveProcessorCount|AggressiveOpts|AutoBoxCacheMax|CompactStrings|CreateCoredumpOnCrash|DontCompileHugeMethods|` +
 	`EnableDynamicAgentLoading|ExtensiveErrorReports|MaxFDLimit|MaxNodeLimit|MaxTrivialSize|NativeMemoryTracking|` +
 	`NodeLimitFudgeFactor|OnError|OptimizeFill|OptimizeStringConcat|PreserveFramePointer|RangeCheckElimination|` +
-	`ReduceSignalUsage|ResizePLAB|SuppressFatalErrorMessage|UsePerfData|UseSplitVerifier|VMThreadStackSize)$`)
+	`ReduceSignalUsage|ResizePLAB|SuppressFatalErrorMessage|UsePerfData|UseSplitVerifier|ManagementServer|TrimNativeHeapInterval)$`)
 
 // launcher matches the other options of the java command that are not about
 // memory, and takesValue those whose value is the next word.
 var (
 	launcher = regexp.MustCompile(`(?s)^(-D.*|--[a-z][a-z-]*(=.*)?|-(server|client|d32|d64|showversion|version|noverify|verbose)|` +
-		`-(ea|da|esa|dsa|(en|dis)able(system)?assertions|verbose|javaagent|agentlib|agentpath|splash)(:.*)?|` +
-		`-X(int|comp|mixed|batch|rs|debug|diag|future|noagent|prof|startOnFirstThread|internalversion)|` +
+		`-(ea|da|esa|dsa|(en|dis)able(system)?assertions|javaagent|agentlib|agentpath|splash)(:.*)?|` +
+		`-verbose:(class|jni|module)|-X(int|comp|mixed|batch|rs|debug|diag|future|noagent|prof|startOnFirstThread|internalversion)|` +
 		`-X(share|verify|run|bootclasspath|check|showSettings|dock|maxjitcodesize).*)$`)
 	takesValue = regexp.MustCompile(`^(-cp|-classpath|-p|--(class-path|module-path|upgrade-module-path|patch-module|source|` +
 		`limit-modules|enable-native-access|add-(modules|opens|exports|reads)))$`)

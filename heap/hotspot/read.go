@@ -184,7 +184,7 @@ func (s *Settings) readOtherXX(w word, sign, name, value string) (known bool, er
 	const typo = 2
 	nearest, distance := nearestXX(name, sign, value)
 	switch {
-	case slices.Contains(unmodelled, name):
+	case slices.Contains(unmodelled, name), distance > typo && fineTuning.MatchString(name):
 		s.skip(w, "is not modelled")
 	case slices.Contains(absent, name) && sign != "-":
 		return true, w.fail("this collector has no counterpart here", "-XX:+UseG1GC")
