@@ -9,6 +9,7 @@ import (
 
 	"github.com/gckit-go/gckit/collector/generational"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/roots"
 )
 
 func ExampleMutator_EnterCall() {
@@ -87,6 +88,28 @@ func TestStackOverflowHasATrace(t *testing.T) {
 		}
 		if trace := m.StackTrace(); !slices.Equal(trace, []heap.StackFrame{{Name: "main"}}) {
 			t.Errorf("afterwards the trace is %v", trace)
+		}
+	})
+}
+
+func TestEachStackHasItsOwnCalls(t *testing.T) {
+	h := open(t, generational.New())
+	var stack *roots.Stack
+	var suspended heap.Call
+	mutate(t, h, func(m *heap.Mutator) {
+		m.EnterCall("scheduler", 0)
+		stack = roots.NewStack(m)
+		roots.Switch(m, stack)
+		suspended = m.EnterCall("generator", 1, countdown(m, 3))
+		suspended.SetPC(m, 5)
+	})
+	mutate(t, h, func(m *heap.Mutator) {
+		m.Collect()
+		wantError(t, try(m, func() { suspended.PC(m) }), heap.ErrBadFrame)
+		roots.Switch(m, stack)
+		checkCountdown(t, m, suspended.Local(m, 0), 3)
+		if trace := m.StackTrace(); !slices.Equal(trace, []heap.StackFrame{{Name: "generator", PC: 5}}) {
+			t.Errorf("the trace is %v", trace)
 		}
 	})
 }

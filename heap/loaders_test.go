@@ -104,7 +104,7 @@ func TestLoadedTypesOfEveryShapeSurviveConstantCollection(t *testing.T) {
 			}
 			wantError(t, try(m, func() { m.Load(r, 4) }), heap.ErrOutOfRange)
 		})
-	}, heap.MaxSize(heap.MiB), heap.CollectEvery(1))
+	}, heap.MaxSize(heap.MiB), heap.CollectEvery(1), heap.Verify())
 }
 
 func TestYoungCollectionsAndKeepTypesUnloadNothing(t *testing.T) {
@@ -124,6 +124,32 @@ func TestYoungCollectionsAndKeepTypesUnloadNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Types come and go while other mutators collect, and concurrent collectors mark.
+func TestLoadersUnderChurn(t *testing.T) {
+	onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+		for range 3 {
+			spawn(h, "plugins", func(m *heap.Mutator) {
+				const slots = 40
+				shared, kept := m.Keep(m.NewLoader("shared", heap.Nil)), m.Keep(m.NewArray(vector, slots))
+				for i := range 1000 {
+					if old := m.Load(kept, i%slots); !old.IsNil() {
+						was := m.TypeOf(old)
+						if was.Name() != fmt.Sprint(i-slots) || m.FindType(m.LoaderOf(was), was.Name()) != was {
+							t.Errorf("instance %d is a %q", i-slots, was)
+						}
+						checkCountdown(t, m, m.Constant(was, 0), 2)
+					}
+					next := m.DefineType(m.NewLoader("plugin", shared), fmt.Sprint(i), heap.Constants(1))
+					m.Store(kept, i%slots, m.New(next))
+					m.SetConstant(next, 0, countdown(m, 2))
+					churn(m, heap.KiB)
+				}
+			})
+		}
+		wantError(t, h.Wait(), nil)
+	}, heap.MaxSize(heap.MiB), heap.Verify(), heap.Poison())
 }
 
 func TestMoreTypesThanAHeaderCanNumber(t *testing.T) {

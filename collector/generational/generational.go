@@ -125,13 +125,16 @@ func (g *generational) collectYoung(r collector.Request) collector.Report {
 }
 
 func (g *generational) collectAll(r collector.Request) collector.Report {
-	room := g.old.Extent().Size()
 	if r.LastResort && r.Size > 0 {
-		g.old.Resize(room) // as a failed attempt to grow leaves it in HotSpot
-	} else if g.byFreeRatio && !g.adapts() {
-		room = g.old.Capacity()
+		g.old.Resize(g.old.Extent().Size()) // as a failed attempt to grow leaves it in HotSpot
 	}
-	report, used := g.young.CollectAllInto(g.tracer, g.marks, g.old.Filled(), room)
+	var report collector.Report
+	var used alloc.Words
+	if g.byFreeRatio && !g.adapts() {
+		report, used = g.young.CollectAllWithin(g.tracer, g.marks, g.old.Bump)
+	} else {
+		report, used = g.young.CollectAll(g.tracer, g.marks, g.old.Filled())
+	}
 	g.old.Reset(used)
 	g.resize(r)
 	g.tight = g.young.Eden().Used() > 0 && !g.young.PromotionIsSafe(g.old.room())

@@ -63,8 +63,10 @@ type pause struct {
 func TestScenarios(t *testing.T) {
 	files, ballasts := []string{locate(*scenarioFile)}, []int{*startUp}
 	if *scenarioFile == "" {
-		// What was recorded must not hang on the JVM's own objects.
-		files, ballasts = []string{"testdata/scenarios.json", "testdata/generated.json"}, []int{0, heap.MiB}
+		files = []string{"testdata/scenarios.json", "testdata/generated.json"}
+		if !testing.Short() {
+			ballasts = append(ballasts, 0) // what was recorded must not hang on the JVM's own objects
+		}
 	}
 	for _, file := range files {
 		var recorded struct{ Scenarios []scenario }
@@ -138,6 +140,7 @@ func replay(t *testing.T, s scenario, ballast int) {
 			m.Keep(m.NewArray(bytes, heap.KiB-16))
 		}
 		m.Collect()
+		m.Keep(m.NewArray(bytes, 256)) // the recorder's string literals, which it loads as it goes
 		h.Subscribe(p.record)
 		for i, step := range s.Steps {
 			p.pauses = nil

@@ -3,7 +3,6 @@ package nursery
 import (
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
-	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/collector/trace"
 )
 
@@ -53,16 +52,25 @@ func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Word
 // The old generation's objects lie in filled, which starts where its extent
 // does. CollectAll returns the words that are there now.
 func (n *Nursery) CollectAll(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span) (collector.Report, alloc.Words) {
-	return n.CollectAllInto(tracer, marks, filled, alloc.Words(n.span.Start-filled.Start))
+	old := alloc.Span{Start: filled.Start, End: n.span.Start}
+	return n.compact(tracer, marks, filled, []alloc.Span{old, n.eden.Extent(), n.from.Extent(), n.to.Extent()})
 }
 
-// CollectAllInto is CollectAll for an old generation that may not grow beyond
-// capacity, which is at least what is filled.
-func (n *Nursery) CollectAllInto(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span, capacity alloc.Words) (collector.Report, alloc.Words) {
+// CollectAllWithin is CollectAll as HotSpot does it, with no space growing.
+func (n *Nursery) CollectAllWithin(tracer *trace.Tracer, marks alloc.Bitmap, old *alloc.Bump) (collector.Report, alloc.Words) {
+	var rooms []alloc.Span
+	for _, space := range []*alloc.Bump{old, n.eden, n.from, n.to} {
+		room, _ := space.Extent().Cut(space.Capacity())
+		rooms = append(rooms, room)
+	}
+	return n.compact(tracer, marks, old.Filled(), rooms)
+}
+
+func (n *Nursery) compact(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc.Span, rooms []alloc.Span) (collector.Report, alloc.Words) {
 	spaces := [...]*alloc.Bump{n.eden, n.from, n.to}
 	compaction := trace.Compaction{
 		From:  []alloc.Span{filled, n.eden.Filled(), n.from.Filled(), n.to.Filled()},
-		To:    []alloc.Span{{Start: filled.Start, End: filled.Start.Add(capacity)}, n.eden.Extent(), n.from.Extent(), n.to.Extent()},
+		To:    rooms,
 		Flags: Unlogged,
 	}
 	n.Remembered.Clear()
@@ -80,10 +88,7 @@ func (n *Nursery) CollectAllInto(tracer *trace.Tracer, marks alloc.Bitmap, fille
 
 // forgetAges makes compacted objects newborn, as HotSpot's compaction does.
 func (n *Nursery) forgetAges(packed alloc.Span) {
-	const flags = object.Flag0 | object.Flag1 | object.Flag2
 	for a := packed.Start; a < packed.End; a = a.Add(n.graph.Size(a)) {
-		if h := n.graph.Header(a); h.Age() > 0 {
-			n.graph.SetHeader(a, n.graph.Shape(a).Header.With(object.Flags(h)&flags))
-		}
+		n.graph.SetHeader(a, n.graph.Header(a).WithAge(0))
 	}
 }
