@@ -19,6 +19,9 @@ func TestConformanceWhenPretenuring(t *testing.T) {
 }
 
 func TestConformanceInParallel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the other runs have several workers too, and this adds only the goals")
+	}
 	collectortest.Run(t, func() collector.Collector {
 		return generational.New(generational.Parallel(), generational.ThroughputGoal(99), generational.OverheadLimit(98, 2))
 	})

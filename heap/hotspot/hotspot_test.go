@@ -76,7 +76,7 @@ func TestCollectionsAndErrors(t *testing.T) {
 		{"-XX:+UseParallelGC", collect, []string{"Young (System.gc())", explicit}, ""},
 		{"-XX:+UseParallelGC -XX:-ScavengeBeforeFullGC", collect, []string{explicit}, ""},
 		{"", func(m *heap.Mutator) { m.NewArray(bytes, 20*heap.MiB+1) }, []string{young, full, full}, "Java heap space"},
-		{"", func(m *heap.Mutator) { m.NewArray(body, heap.MaxLen) }, []string{young, full, full}, "Java heap space"},
+		{"", func(m *heap.Mutator) { m.NewArray(bytes, heap.MaxLen) }, []string{young, full, full}, "Java heap space"},
 		{"", func(m *heap.Mutator) { m.NewArray(bytes, heap.MaxLen+1) }, nil, "Requested array size exceeds VM limit"},
 		{"-XX:MaxDirectMemorySize=1m", buffers, []string{explicit}, ""},
 		{"-XX:MaxDirectMemorySize=1m -XX:+DisableExplicitGC", buffers, nil,
@@ -127,7 +127,7 @@ func TestThrashing(t *testing.T) {
 		list := m.NewLocal(heap.Nil)
 		_ = m.Try(func() error {
 			for {
-				r := m.NewArray(body, 2046, list.Get(m))
+				r := m.NewArray(body, 8*heap.KiB, list.Get(m))
 				list.Set(m, r)
 			}
 		})

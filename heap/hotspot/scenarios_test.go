@@ -96,15 +96,18 @@ func locate(path string) string {
 	return path
 }
 
-// An object is an array whose slot 0 is its name's number, and whose next
-// slots are its links. As in the recordings, a small owner has its finalizer.
+// An object's slot 0 is its name's number, its other slots are its links, and
+// bytes make up its size. As in the recordings, a small owner has its finalizer.
 var (
-	body  = heap.Array("Body")
+	body  = heap.Record("Body", heap.Slots(strings.Fields("name 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15")...), heap.ByteTail())
 	owner = heap.Record("Finalizable", heap.Slots("body"))
 	bytes = heap.ByteArray("Bytes")
 )
 
-const linkSlots = 16
+const (
+	linkSlots = 16
+	bodyBytes = 16 + 4*linkSlots // without its tail
+)
 
 // player is the state of one replay.
 type player struct {
@@ -179,7 +182,7 @@ func (p *player) play(s step) error {
 	name := heap.Int(slices.Index(p.names, s.Name))
 	switch s.Op {
 	case "alloc":
-		r := p.Keep(p.NewArray(body, max(linkSlots, (s.Bytes-8)/4), name))
+		r := p.Keep(p.NewArray(body, max(s.Bytes-bodyBytes, 0), name))
 		if s.Finalizer == "plain" || s.Finalizer == "resurrect" {
 			r = p.Keep(p.New(owner, r))
 			refs.AddFinalizer(p.Mutator, r, p.finalizer(s, root))
