@@ -57,7 +57,7 @@ func (l *log) checkLength() {
 
 // hold keeps an object alive in a replay until the next event.
 func (l *log) hold(n number) {
-	o := &l.objects.Entries[n].Data
+	o := &l.known[n]
 	if len(l.bytes) == o.born {
 		return
 	}
@@ -69,7 +69,7 @@ func (l *log) hold(n number) {
 
 // mention comes before each event that names an object.
 func (l *log) mention(n number) {
-	if l.objects.Entries[n].Data.exposed {
+	if l.known[n].exposed {
 		l.hold(n)
 	}
 }
@@ -78,7 +78,7 @@ func (l *log) mention(n number) {
 func (l *log) expose(values []object.Slot) {
 	var work []number
 	reach := func(n number) {
-		if o := &l.objects.Entries[n].Data; n != 0 && !o.exposed {
+		if o := &l.known[n]; n != 0 && !o.exposed {
 			o.exposed = true
 			work = append(work, n)
 		}
@@ -89,7 +89,7 @@ func (l *log) expose(values []object.Slot) {
 		}
 	}
 	for len(work) > 0 {
-		a := l.objects.Entries[work[len(work)-1]].Address
+		a := l.objects.Addresses[work[len(work)-1]]
 		work = work[:len(work)-1]
 		for i := range strongSlots(l.graph.Header(a)) {
 			reach(l.numberOf(l.graph.Peek(object.EdgeAt(a, i))))
@@ -107,7 +107,7 @@ func (l *log) checkpoint() {
 	l.mayCollect()
 	// A soft referent that has survived may be read in any later epoch.
 	l.soft = slices.DeleteFunc(l.soft, func(n number) bool {
-		a := l.objects.Entries[n].Address
+		a := l.objects.Addresses[n]
 		if a == 0 || *l.graph.Hidden(a) == object.Nil {
 			return true
 		}
@@ -116,9 +116,8 @@ func (l *log) checkpoint() {
 	})
 	l.endEpoch()
 	l.survivors, l.births, l.scanned = 0, 0, 0
-	for n := range l.objects.Entries {
-		e := &l.objects.Entries[n]
-		if e.Data.born, e.Data.free = 0, e.Address == 0; !e.Data.free {
+	for n, a := range l.objects.Addresses {
+		if l.known[n].born, l.known[n].free = 0, a == 0; a != 0 {
 			l.survivors++
 		}
 	}
@@ -135,7 +134,7 @@ func (l *log) stop() {
 func (l *log) endEpoch() {
 	holds := make([]holdEvent, 0, 2*len(l.held))
 	for _, n := range l.held {
-		o := &l.objects.Entries[n].Data
+		o := &l.known[n]
 		holds = append(holds, holdEvent{o.born, opHold, n}, holdEvent{o.heldUntil, opUnhold, n})
 		o.heldUntil = 0
 	}

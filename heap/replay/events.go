@@ -31,8 +31,9 @@ const (
 	layoutPlaces   = 256 - opAllocate
 	maxFirstValues = 64
 	maxCopy        = 256
+	maxVarint      = 8 // bytes
 	// maxEvent is more than the bytes of any event.
-	maxEvent = (4 + maxCopy) * binary.MaxVarintLen64
+	maxEvent = (5 + maxCopy) * maxVarint
 
 	// The low bits of a value say what the rest are. With neither, the rest are
 	// 0 for nil, or one more than the number of an immediate.

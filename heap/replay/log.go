@@ -34,7 +34,8 @@ type log struct {
 	// running mutators and under the heap's lock.
 	mu sync.Mutex
 	encoder
-	objects vm.Directory[recorded]
+	objects vm.Directory
+	known   []recorded            // by number
 	numbers []*[numberPage]number // by address
 	scanned number                // no number up to this one is free
 	values  []object.Slot
@@ -65,7 +66,7 @@ type lingerer struct {
 }
 
 func newLog(h *vm.Heap, drain func()) *log {
-	l := &log{heap: h, drain: drain, clock: 1}
+	l := &log{heap: h, drain: drain, clock: 1, known: make([]recorded, 1)}
 	l.objects.Moved = l.place
 	l.objects.Init(h)
 	return l
@@ -115,7 +116,7 @@ func (l *log) release(n number) {
 }
 
 func (l *log) linger(n number) {
-	if o := &l.objects.Entries[n].Data; n != 0 && o.lingeredAt != l.clock {
+	if o := &l.known[n]; n != 0 && o.lingeredAt != l.clock {
 		o.lingeredAt = l.clock
 		l.retain(n)
 		l.lingering = append(l.lingering, lingerer{n, l.clock})
@@ -171,8 +172,10 @@ func (l *log) allocated(a alloc.Address, n int) number {
 	l.writeRoots(l.mention)
 	id := l.freeNumber()
 	l.allocate(id, layoutOf(l.graph, a), l.read(a, 0, first))
-	l.objects.Put(id, a)
-	l.objects.Entries[id].Data = recorded{born: len(l.bytes)}
+	if l.objects.Put(id, a); int(id) == len(l.known) {
+		l.known = vm.Extend(l.known)
+	}
+	l.known[id] = recorded{born: len(l.bytes)}
 	l.place(id, a)
 	l.noteBirth(id, h.Kind())
 	if h.Kind() == object.WeakSlots {
@@ -183,7 +186,7 @@ func (l *log) allocated(a alloc.Address, n int) number {
 }
 
 func (l *log) freeNumber() number {
-	for l.scanned++; int(l.scanned) < len(l.objects.Entries) && !l.objects.Entries[l.scanned].Data.free; {
+	for l.scanned++; int(l.scanned) < len(l.objects.Addresses) && !l.known[l.scanned].free; {
 		l.scanned++
 	}
 	return l.scanned
@@ -196,7 +199,7 @@ func (l *log) stored(a alloc.Address, i, n int) {
 		l.mention(target)
 		values := l.read(a, i, min(end-i, maxCopy))
 		l.store(target, i, values...)
-		if l.objects.Entries[target].Data.exposed || l.graph.Header(a).Kind() == object.WeakSlots {
+		if l.known[target].exposed || l.graph.Header(a).Kind() == object.WeakSlots {
 			l.expose(values)
 		}
 	}

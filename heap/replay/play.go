@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
@@ -38,7 +39,7 @@ func Play(m *heap.Mutator, r io.Reader) (replay *Replay, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &player{decoder: decoder{source: from}, public: m, m: access.Mutator(m), replay: new(Replay)}
+	p := &player{decoder: newDecoder(from), public: m, m: access.Mutator(m), replay: new(Replay), pins: make([]pin, 1)}
 	if err = p.run(); err != nil {
 		p.replay.Release()
 		return nil, err
@@ -46,18 +47,23 @@ func Play(m *heap.Mutator, r io.Reader) (replay *Replay, err error) {
 	return p.replay, nil
 }
 
+// cachedObjects is about how many objects stay in cache, with their addresses.
+const cachedObjects = 1 << 17
+
 type player struct {
 	decoder
 	public *heap.Mutator
 	m      *vm.Mutator
 	replay *Replay
 
-	objects vm.Directory[pin]
+	objects vm.Directory
+	pins    []pin    // by number
 	rooted  []number // in the order of the replay's roots
-	cursor  number
-	target  number
 	shapes  [layoutPlaces]playedShape
-	values  [maxCopy]object.Slot
+	defined int // how many of the batch's layouts have been played
+	touched uint32
+	// concurrent says that the collector may need to hear of what is named; see take.
+	concurrent bool
 }
 
 // pin says how many times an object has been made a root, and which root it is.
@@ -75,78 +81,99 @@ func (p *player) run() (err error) {
 	p.m.Hold(&p.replay.roots.Block)
 	p.objects.Init(p.m.Heap())
 	defer p.objects.Release()
-	for p.fill() {
-		for p.at < p.safe {
-			p.play()
+	_, p.concurrent = p.m.Heap().Collector.(collector.Concurrent)
+	for p.nextBatch() {
+		p.touch()
+		p.defined = 0
+		for i := range p.events {
+			p.play(&p.events[i])
 		}
+		p.replay.Events += int64(len(p.events) - p.defined)
 	}
 	return nil
 }
 
-func (p *player) play() {
-	op := p.op()
-	if op >= opAllocate {
-		p.allocate(&p.shapes[op-opAllocate])
-		p.replay.Events++
+// touch loads what the batch will need. These loops let the cache misses
+// overlap, which in a large heap are most of the cost of an event.
+func (p *player) touch() {
+	addresses, g, sum := p.objects.Addresses, p.m.Graph, p.touched
+	if len(addresses) < cachedObjects {
 		return
 	}
-	switch op {
+	at := func(n number) alloc.Address {
+		if uint(n) >= uint(len(addresses)) {
+			n = 0
+		}
+		return addresses[n]
+	}
+	for _, value := range p.values {
+		sum += uint32(at(number(value)))
+	}
+	for i := range p.events {
+		sum += uint32(at(p.events[i].object))
+	}
+	for i := range p.events {
+		if e := &p.events[i]; e.op == opStore {
+			sum += uint32(g.Header(at(e.object)))
+		}
+	}
+	p.touched = sum
+}
+
+func (p *player) play(e *event) {
+	p.current = e.at
+	values := p.values[e.first:][:e.count]
+	for i, value := range values {
+		if value.IsObject() {
+			values[i] = object.Slot(p.address(number(value)))
+		}
+	}
+	if p.concurrent {
+		for _, value := range values {
+			p.m.KeepAlive(value)
+		}
+	}
+	switch e.op {
 	case opLayout:
-		p.defineLayout()
-		return
-	case opSeek:
-		p.cursor = p.check(p.relative(p.uvarint()))
-		return
+		p.define(e.index)
 	case opStore:
-		p.target = p.check(p.relative(p.uvarint()))
-		fallthrough
-	case opStoreAgain:
-		p.store(p.address(p.target), p.uvarint(), p.value())
+		p.store(p.address(e.object), uint64(e.index), values[0])
 	case opCopy:
-		p.copy()
+		p.copy(p.address(e.object), uint64(e.index), values)
 	case opRoot:
-		p.root(p.check(p.relative(p.uvarint())))
+		p.root(e.object)
 	case opUnroot:
-		p.unroot(p.check(p.relative(p.uvarint())))
-	case opHold:
-		p.root(p.check(p.uvarint()))
-	case opUnhold:
-		p.unroot(p.check(p.uvarint()))
+		p.unroot(e.object)
 	case opWeakRead:
-		p.take(p.check(p.relative(p.uvarint())))
+		p.take(e.object)
 	case opCollect:
 		p.public.Collect()
 	case opCollectYoung:
 		p.public.CollectYoung()
 	default:
-		p.malformed("no event has the code %d", op)
+		p.allocate(e.object, &p.shapes[e.op-opAllocate], values)
 	}
-	p.replay.Events++
-}
-
-func (p *player) relative(x uint64) uint64 { return uint64(int64(p.cursor) - unzigzag(x)) }
-
-// check fails unless an object has had the number n, or n is 0.
-func (p *player) check(n uint64) number {
-	if n >= uint64(len(p.objects.Entries)) {
-		p.missing(n)
-	}
-	return number(n)
 }
 
 func (p *player) address(n number) alloc.Address {
-	a := p.objects.Entries[n].Address
-	if a == 0 {
-		p.missing(uint64(n))
+	if all := p.objects.Addresses; uint(n) < uint(len(all)) && all[n] != 0 {
+		return all[n]
 	}
-	return a
+	panic(missing{p, n})
 }
 
-func (p *player) missing(n uint64) {
-	if n == 0 || n >= uint64(len(p.objects.Entries)) {
-		p.fail(problem(ErrUnknownObject, "no object has the number %d; record the file again", int64(n)))
+// missing is put into words only when it is caught, so that address is inlined.
+type missing struct {
+	player *player
+	object number
+}
+
+func (m missing) Failure() *vm.Failure {
+	p, n := m.player, m.object
+	if n == 0 || uint(n) >= uint(len(p.objects.Addresses)) {
+		return p.unknown(uint64(n))
 	}
-	p.fail(problem(ErrUseAfterDeath, "object %d has been collected; record the file again", n))
+	return p.failure(problem(ErrUseAfterDeath, "object %d has been collected; record the file again", n))
 }
 
 // take returns an object that is to be stored or rooted. A file may name one
@@ -157,52 +184,27 @@ func (p *player) take(n number) object.Slot {
 	return s
 }
 
-func (p *player) value() object.Slot {
-	const immediates = uint64(object.IntTag) - uint64(alloc.MaxAddress)
-	switch x := p.uvarint(); {
-	case x&objectTag != 0:
-		return p.take(p.check(p.relative(x >> 1)))
-	case x == 0:
-		return object.Nil
-	case x&intTag != 0 && x>>2 < 1<<31:
-		return object.Slot(unzigzag(x>>2)) | object.IntTag
-	case x&intTag == 0 && x>>2 <= immediates:
-		return object.Slot(alloc.MaxAddress) + object.Slot(x>>2-1)
-	}
-	p.malformed("a value does not fit a slot")
-	return object.Nil
-}
-
-func (p *player) readValues(n int) []object.Slot {
-	values := p.values[:n]
-	for i := range values {
-		values[i] = p.value()
-	}
-	return values
-}
-
-func (p *player) defineLayout() {
-	place := p.below(layoutPlaces)
-	l := layout{
-		kind: object.Kind(p.below(math.MaxUint8)), unit: unit(p.below(math.MaxUint8)), values: uint8(p.below(math.MaxUint8)),
-		slots: p.below(math.MaxUint32), length: p.below(math.MaxUint32),
-	}
+func (p *player) define(place uint32) {
+	l := p.layouts[p.defined]
 	shape, ok := l.shape()
 	if !ok {
-		p.malformed("no object can have this layout")
+		panic(p.malformed("no object can have this layout"))
 	}
 	p.shapes[place] = playedShape{shape, l}
+	p.defined++
 }
 
-func (p *player) allocate(s *playedShape) {
-	values, n := p.readValues(int(s.values)), p.cursor+1
-	if s.Header == 0 {
-		p.malformed("an allocation comes before its layout")
-	}
-	if int(n) == len(p.objects.Entries) {
+func (p *player) allocate(n number, s *playedShape, values []object.Slot) {
+	switch {
+	case s.Header == 0:
+		panic(p.malformed("an allocation comes before its layout"))
+	case int(n) > len(p.pins):
+		panic(p.malformed("a new object skips some numbers"))
+	case int(n) == len(p.pins):
 		p.checkRoom()
-	} else if p.objects.Entries[n].Data.count > 0 {
-		p.malformed("a new object takes the number of a root")
+		p.pins = vm.Extend(p.pins)
+	case p.pins[n].count > 0:
+		panic(p.malformed("a new object takes the number of a root"))
 	}
 	for i := int(s.slots); i < len(values); i++ {
 		p.checkHidden(s.Header, i, values[i])
@@ -216,14 +218,13 @@ func (p *player) allocate(s *playedShape) {
 		*g.LastUse(a) = math.MinInt64
 	}
 	p.objects.Put(n, a)
-	p.cursor = n
 }
 
 // checkRoom stops the directory from outgrowing the heap. A recording uses
 // numbers for at most twice its live objects and one short epoch.
 func (p *player) checkRoom() {
 	size := p.m.Heap().Config.Max
-	if used := uint64(len(p.objects.Entries)); used > min(2*uint64(size)+16*shortestEpoch, maxNumber) {
+	if used := uint64(len(p.objects.Addresses)); used > 2*uint64(size)+16*shortestEpoch {
 		panic(&vm.Failure{Err: &heap.OutOfMemoryError{
 			Area: heap.AreaHeap, Requested: alloc.WordBytes, Used: size.Bytes(), Limit: size.Bytes(),
 			Advice: "the file has more objects at once than this heap could hold; raise MaxSize",
@@ -234,7 +235,7 @@ func (p *player) checkRoom() {
 func (p *player) store(a alloc.Address, i uint64, value object.Slot) {
 	if h := p.m.Graph.Header(a); i >= uint64(h.Slots()) {
 		if i >= uint64(h.AllSlots()) {
-			p.malformed("a store to slot %d of an object with %d", i, h.Slots())
+			panic(p.malformed("a store to slot %d of an object with %d", i, h.Slots()))
 		}
 		if p.checkHidden(h, int(i), value); int(i) > h.Hidden() && *p.m.Graph.Hidden(a) == object.Nil {
 			return // this heap has cleared the ephemeron sooner than the recorded one
@@ -247,14 +248,11 @@ func (p *player) store(a alloc.Address, i uint64, value object.Slot) {
 // It is padding, the hidden slot, or an ephemeron's value.
 func (p *player) checkHidden(h object.Header, i int, value object.Slot) {
 	if value != object.Nil && (i < h.Hidden() || i == h.Hidden() && !value.IsObject()) {
-		p.malformed("hidden slot %d cannot hold this value", i)
+		panic(p.malformed("hidden slot %d cannot hold this value", i))
 	}
 }
 
-func (p *player) copy() {
-	a := p.address(p.check(p.relative(p.uvarint())))
-	i := uint64(p.below(math.MaxInt32))
-	values := p.readValues(int(p.below(maxCopy + 1)))
+func (p *player) copy(a alloc.Address, i uint64, values []object.Slot) {
 	if i+uint64(len(values)) <= uint64(p.m.Graph.Header(a).Slots()) {
 		if len(values) > 0 {
 			p.m.WriteSlots(a, int(i), values)
@@ -267,9 +265,10 @@ func (p *player) copy() {
 }
 
 func (p *player) root(n number) {
-	s, e := p.take(n), &p.objects.Entries[n].Data
+	s := p.take(n)
+	e := &p.pins[n]
 	if e.count == math.MaxUint32 {
-		p.malformed("object %d is made a root too many times", n)
+		panic(p.malformed("object %d is made a root too many times", n))
 	}
 	if e.count++; e.count == 1 {
 		e.place = uint32(len(p.rooted))
@@ -279,16 +278,16 @@ func (p *player) root(n number) {
 }
 
 func (p *player) unroot(n number) {
-	e, roots := &p.objects.Entries[n].Data, &p.replay.roots
-	if e.count == 0 {
-		p.malformed("object %d stops being a root, but is not one", n)
+	if int(n) >= len(p.pins) || p.pins[n].count == 0 {
+		panic(p.malformed("object %d stops being a root, but is not one", n))
 	}
+	e, roots := &p.pins[n], &p.replay.roots
 	if e.count--; e.count > 0 {
 		return
 	}
 	last := len(p.rooted) - 1
 	if moved := p.rooted[last]; moved != n {
-		p.rooted[e.place], p.objects.Entries[moved].Data.place = moved, e.place
+		p.rooted[e.place], p.pins[moved].place = moved, e.place
 		roots.Set(int(e.place), roots.At(last))
 	}
 	p.rooted = p.rooted[:last]

@@ -58,7 +58,7 @@ func layoutOf(g object.Graph, a alloc.Address) layout {
 
 // shape returns the shape of a replayed object, and whether the layout has one.
 func (l layout) shape() (s object.Shape, ok bool) {
-	if l.kind > object.Ephemeron || l.unit > tracedBytes || l.slots > vm.MaxLen || l.length > vm.MaxLen ||
+	if l.kind > object.Ephemeron || l.unit > tracedBytes || l.length > vm.MaxLen ||
 		l.kind > object.Owned && (l.unit != rawWords || l.length != 0) || l.kind != object.Ordinary && l.unit == tracedBytes {
 		return s, false
 	}
@@ -79,5 +79,5 @@ func (l layout) shape() (s object.Shape, ok bool) {
 	if l.kind != object.Ordinary {
 		s = s.As(l.kind)
 	}
-	return s, t.ID != 0 && int(l.values) <= min(s.Header.AllSlots(), maxFirstValues)
+	return s, t.ID != 0 && int(l.values) <= s.Header.AllSlots()
 }

@@ -14,61 +14,64 @@ import (
 //
 // It follows every object on behalf of a tool, which is no work of the
 // collector's, so the time that it takes is left out of the pause.
-type Directory[T any] struct {
-	Entries []DirectoryEntry[T]
+type Directory struct {
+	// Addresses is indexed by number. An entry is 0 once a collection has found
+	// its object dead. It has nothing else, so that more of it stays in cache.
+	Addresses []alloc.Address
 	// Moved, if set, is called in the pause with each new address.
 	Moved func(number uint32, a alloc.Address)
-	heap  *Heap
-	young []uint32
-}
 
-// DirectoryEntry is an object and what the directory's owner knows of it.
-type DirectoryEntry[T any] struct {
-	// Address is 0 once a collection has found the object dead.
-	Address alloc.Address
-	young   bool
-	Data    T
+	heap    *Heap
+	young   []uint32
+	isYoung []bool // by number: it is in young
 }
 
 // Init attaches the directory to a heap, with number 0 standing for no object.
-func (d *Directory[T]) Init(h *Heap) {
-	d.heap, d.Entries = h, make([]DirectoryEntry[T], 1)
+func (d *Directory) Init(h *Heap) {
+	d.heap, d.Addresses, d.isYoung = h, []alloc.Address{0}, []bool{false}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.weakTables = append(h.weakTables, d)
 }
 
 // Release detaches the directory.
-func (d *Directory[T]) Release() {
+func (d *Directory) Release() {
 	h := d.heap
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.weakTables = slices.DeleteFunc(h.weakTables, func(t weakTable) bool { return t == weakTable(d) })
 }
 
-// Put gives the object at a the number, which is at most len(d.Entries).
-func (d *Directory[T]) Put(number uint32, a alloc.Address) {
-	if int(number) == len(d.Entries) {
-		d.Entries = append(d.Entries, DirectoryEntry[T]{})
+// Put gives the object at a the number, which is at most len(d.Addresses).
+func (d *Directory) Put(number uint32, a alloc.Address) {
+	if int(number) == len(d.Addresses) {
+		d.Addresses, d.isYoung = Extend(d.Addresses), Extend(d.isYoung)
 	}
-	e := &d.Entries[number]
-	if e.Address = a; !e.young && d.heap.generational != nil {
-		e.young = true
+	if d.Addresses[number] = a; d.heap.generational != nil && !d.isYoung[number] {
+		d.isYoung[number] = true
 		d.young = append(d.young, number)
 	}
 }
 
-func (d *Directory[T]) finalize(_ collector.Scope, _ collector.Locator, roots []*object.Slot) []*object.Slot {
+// Extend adds a zero to a table by number. It doubles where append would add a
+// quarter, and so touches much less new memory on the way to millions.
+func Extend[T any](table []T) []T {
+	if len(table) == cap(table) {
+		table = append(make([]T, 0, 2*len(table)+1), table...)
+	}
+	return table[:len(table)+1]
+}
+
+func (d *Directory) finalize(_ collector.Scope, _ collector.Locator, roots []*object.Slot) []*object.Slot {
 	return roots
 }
 
-func (d *Directory[T]) update(scope collector.Scope, locate collector.Locator) {
+func (d *Directory) update(scope collector.Scope, locate collector.Locator) {
 	defer d.discount(time.Now())
 	follow := func(number uint32) {
-		e := &d.Entries[number]
-		if was := e.Address; was != 0 {
-			if e.Address = locate(was); d.Moved != nil && e.Address != 0 {
-				d.Moved(number, e.Address)
+		if a := &d.Addresses[number]; *a != 0 {
+			if *a = locate(*a); d.Moved != nil && *a != 0 {
+				d.Moved(number, *a)
 			}
 		}
 	}
@@ -78,20 +81,20 @@ func (d *Directory[T]) update(scope collector.Scope, locate collector.Locator) {
 		}
 		return
 	}
-	for number := range d.Entries {
+	for number := range d.Addresses {
 		follow(uint32(number))
 	}
 }
 
-func (d *Directory[T]) age(g collector.Generational) {
+func (d *Directory) age(g collector.Generational) {
 	defer d.discount(time.Now())
 	d.young = slices.DeleteFunc(d.young, func(number uint32) bool {
-		e := &d.Entries[number]
-		e.young = e.Address != 0 && g.IsYoung(e.Address)
-		return !e.young
+		a := d.Addresses[number]
+		d.isYoung[number] = a != 0 && g.IsYoung(a)
+		return !d.isYoung[number]
 	})
 }
 
-func (d *Directory[T]) discount(start time.Time) {
+func (d *Directory) discount(start time.Time) {
 	d.heap.pauseStart = d.heap.pauseStart.Add(time.Since(start))
 }
