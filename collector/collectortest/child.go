@@ -49,7 +49,10 @@ type child struct {
 	output *bufio.Reader
 }
 
-var errHung = errors.New("the collector hung")
+var (
+	errHung       = errors.New("the collector hung")
+	errNotReached = errors.New("the child process ended without reaching this call of Run; make the call under the same test name every time")
+)
 
 func (c *child) start() error {
 	self, err := os.Executable()
@@ -124,7 +127,10 @@ func (c *child) run(j job) error {
 			_ = c.stop()
 			return fmt.Errorf("%w:\n%s", errHung, printed)
 		default:
-			return fmt.Errorf("the process crashed (%v):\n%s", c.stop(), printed)
+			if status := c.stop(); status != nil {
+				return fmt.Errorf("the process crashed (%w):\n%s", status, printed)
+			}
+			return fmt.Errorf("%w:\n%s", errNotReached, printed)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +74,26 @@ func TestAHangIsAFailure(t *testing.T) {
 		err := run(job{Program: families[0].program(1), Timeout: 50 * time.Millisecond})
 		if !errors.Is(err, errHung) {
 			return fmt.Errorf("got %v, want a hang", err)
+		}
+		return nil
+	})
+}
+
+func TestEachCallInATestHasItsOwnCollector(t *testing.T) {
+	for i, newCollector := range []func() collector.Collector{brokenCollectors["does not update roots"], semispace.New} {
+		isolate(t, "same name (a.b+)", newCollector, func(run func(job) error) error {
+			if err := run(job{Program: families[0].program(1), Timeout: *timeout}); (err == nil) != (i == 1) {
+				return fmt.Errorf("call %d gave %v", i, err)
+			}
+			return nil
+		})
+	}
+}
+
+func TestATestThatChangesItsNameIsToldSo(t *testing.T) {
+	isolate(t, fmt.Sprint("process ", os.Getpid()), semispace.New, func(run func(job) error) error {
+		if err := run(job{Program: families[0].program(1), Timeout: *timeout}); !errors.Is(err, errNotReached) {
+			return fmt.Errorf("got %v", err)
 		}
 		return nil
 	})
