@@ -1,18 +1,26 @@
 package g1_test
 
 import (
+	"flag"
 	"testing"
+	"time"
 
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/collectortest"
 	"github.com/gckit-go/gckit/collector/g1"
 )
 
-// With the default threshold, most programs would end before their first cycle.
-// The other threshold keeps one under way nearly all the time.
+// With no initiating occupancy, a cycle is under way nearly all the time.
 func TestConformance(t *testing.T) {
 	for name, options := range map[string][]g1.Option{"default": nil, "always marking": {g1.InitiatingOccupancy(0)}} {
 		t.Run(name, func(t *testing.T) {
+			if options == nil && testing.Short() {
+				t.Skip("always marking covers more")
+			}
+			if flag.Lookup("collectortest.long").Value.String() == "true" {
+				// The kit walks the heap at each pause, and short ones would be too many.
+				options = append(options, g1.PauseGoal(time.Hour))
+			}
 			t.Parallel()
 			collectortest.Run(t, func() collector.Collector { return g1.New(options...) })
 		})

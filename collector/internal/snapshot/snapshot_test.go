@@ -91,3 +91,33 @@ func TestAGoroutineMarksBesideTheMutator(t *testing.T) {
 		}
 	})
 }
+
+// The collector may wait for a busy mutator, which is not a pause, and gives up
+// on one that never stops without holding up the others for ever.
+func TestWaitingForAMutatorIsNotAPause(t *testing.T) {
+	for _, patience := range []time.Duration{time.Minute, 5 * time.Millisecond} {
+		h, err := heap.New(cms.New(cms.InitiatingOccupancy(0)), heap.MaxSize(heap.MiB), heap.StallTimeout(patience))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer h.Close()
+		err = h.Run(func(m *heap.Mutator) error {
+			young := m.CollectYoung()
+			const busy = 20 * time.Millisecond
+			time.Sleep(busy)
+			if patience < busy {
+				return h.Run(func(*heap.Mutator) error { return nil })
+			}
+			for h.Stats().Collections == 1 {
+				m.Safepoint()
+			}
+			if e := h.Stats().Last; e.Start-young.Start < busy {
+				t.Errorf("%s is said to have taken %v", e.Kind, e.Pause)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
