@@ -29,6 +29,7 @@ import (
 
 const (
 	samplingInterval = 50 * time.Millisecond
+	largestPage      = 64 << 10
 	standardPrefix   = "hsperfdata_"
 )
 
@@ -135,6 +136,8 @@ func (f *File) start(h *heap.Heap) error {
 			f.timer.Reset(samplingInterval)
 		}
 	})
+	// A JVM maps only a file of whole pages, whatever their size.
+	f.err = f.file.Truncate(int64(len(f.counters.data)+largestPage-1) / largestPage * largestPage)
 	f.write()
 	return f.err
 }

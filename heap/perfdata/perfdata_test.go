@@ -26,7 +26,7 @@ func read(t *testing.T, path string) (numbers map[string]int64, texts map[string
 	fixture.Check(t, err)
 	word := func(b []byte) int { return int(binary.LittleEndian.Uint32(b)) }
 	text := func(b []byte) string { return string(b[:bytes.IndexByte(b, 0)]) }
-	if !bytes.HasPrefix(data, []byte{0xCA, 0xFE, 0xC0, 0xC0, 1, 2, 0, 1}) || word(data[8:]) != len(data) {
+	if !bytes.HasPrefix(data, []byte{0xCA, 0xFE, 0xC0, 0xC0, 1, 2, 0, 1}) || word(data[8:]) > len(data) || len(data)%os.Getpagesize() != 0 {
 		t.Fatalf("the header is % x", data[:32])
 	}
 	numbers, texts = map[string]int64{}, map[string]string{}

@@ -1,0 +1,93 @@
+package console
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/heap/inspect"
+	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/describe"
+)
+
+// status is what can be read without stopping a heap.
+type status struct {
+	heap.Stats
+	Collector string
+	Uptime    time.Duration
+	Tenuring  *collector.Tenuring
+	summary   []string
+}
+
+func heapInfo(r request) (fmt.Stringer, error) {
+	v := access.Heap(r.heap)
+	s := status{Stats: r.heap.Stats(), Collector: describe.FamilyOf(v).Name, Uptime: time.Since(v.Created), summary: describe.Summary(v)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.Tenuring = r.tenuring
+	return s, nil
+}
+
+func (s status) String() string {
+	var out strings.Builder
+	fmt.Fprintln(&out, strings.Join(s.summary, "\n"))
+	if s.Tenuring != nil {
+		fmt.Fprintf(&out, " tenuring threshold %d (max %d)\n", s.Tenuring.Threshold, s.Tenuring.MaxThreshold)
+		for age, bytes := range s.Tenuring.Ages {
+			if bytes > 0 {
+				fmt.Fprintf(&out, "  age %2d: %10d bytes\n", age, bytes)
+			}
+		}
+	}
+	return out.String()
+}
+
+type pauseList []pause
+
+func listPauses(r request) (fmt.Stringer, error) {
+	from, err := r.number("from", 0, 0, math.MaxInt)
+	return pauseList(r.pausesFrom(int(from))), err
+}
+
+func (list pauseList) String() string {
+	var out strings.Builder
+	for _, p := range list {
+		fmt.Fprintf(&out, "%6d %10.3fs  Pause %s (%s) %dK->%dK(%dK) %.3fms\n", p.Number, p.Start.Seconds(), p.Kind, p.Cause,
+			p.Before/heap.KiB, p.After/heap.KiB, p.Capacity/heap.KiB, p.Pause.Seconds()*1000)
+	}
+	return out.String()
+}
+
+type heapMap struct{ inspect.Map }
+
+func drawMap(r request) (fmt.Stringer, error) {
+	cells, err := r.number("cells", 2048, 1, 1<<16)
+	if err != nil {
+		return nil, err
+	}
+	m, err := inTurn(r.Context(), r.entry, func(h *heap.Heap) (inspect.Map, error) { return inspect.TakeMap(h, int(cells)) })
+	return heapMap{m}, err
+}
+
+func (m heapMap) String() string {
+	const shades, width = ".-+*#", 64
+	var out strings.Builder
+	fmt.Fprintf(&out, "Each cell is %d bytes, from empty to full of live objects: %s\n", m.CellBytes, shades)
+	for _, band := range m.Bands {
+		fmt.Fprintf(&out, "%s:\n", describe.Text(band.Name))
+		address := band.Address
+		for row := range slices.Chunk(band.Cells, width) {
+			fmt.Fprintf(&out, "  %#010x ", address)
+			for _, cell := range row {
+				out.WriteByte(shades[(cell.Live*int64(len(shades)-1)+m.CellBytes-1)/m.CellBytes])
+			}
+			out.WriteByte('\n')
+			address += width * m.CellBytes
+		}
+	}
+	return out.String()
+}
