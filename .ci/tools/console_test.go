@@ -51,7 +51,7 @@ func open(t *testing.T, url string) page {
 	ctx, _ = chromedp.NewContext(ctx)
 	t.Cleanup(func() { chromedp.Cancel(ctx) })
 	p := page{t, ctx, downloads}
-	fixture.Check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 1000), chromedp.Navigate(url)))
+	fixture.Check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 1090), chromedp.Navigate(url)))
 	return p
 }
 
@@ -105,7 +105,7 @@ func TestTheConsoleInABrowser(t *testing.T) {
 	p.shows("#histogram", "Entry 100 2.34 KiB")
 	p.shows("#spaces", "survivor1 15.3 KiB")
 	p.shows("#threads", "worker RUNNABLE at App.wait")
-	p.shows("#config", "MaxSize 33554432")
+	p.shows("#config", "MaxSize 32 MiB")
 	p.click("#snapshot")
 	p.shows("#suspects", `static "cache"`)
 	p.until("the snapshot", func() bool { return p.evaluate(`document.querySelector("#snapshot").disabled`) == "false" })
@@ -164,7 +164,7 @@ func TestAnotherSiteCannotCollect(t *testing.T) {
 func TestTheLeakIsFound(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "leak")
 	output(t, "go", "build", "-C", "../..", "-trimpath", "-o", program, "./examples/leak")
-	leak := exec.CommandContext(t.Context(), program, "-port", "0", "-rate", "6000")
+	leak := exec.CommandContext(t.Context(), program, "-port", "0", "-rate", "4000")
 	out, err := leak.StdoutPipe()
 	fixture.Check(t, err)
 	fixture.Check(t, leak.Start())
@@ -182,12 +182,12 @@ func TestTheLeakIsFound(t *testing.T) {
 	if *screenshot == "" {
 		return
 	}
-	time.Sleep(9 * time.Second)
-	p.click("#collect")
-	time.Sleep(4 * time.Second)
+	p.shows("#figures", "1 full")
+	time.Sleep(6 * time.Second)
 	p.click("#snapshot")
 	time.Sleep(time.Second)
-	picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+	p.evaluate("scrollTo(0, 0)")
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	fixture.Check(t, err)
 	fixture.Check(t, os.WriteFile(*screenshot, picture, 0o644))
 }

@@ -57,7 +57,7 @@ func TestCommandsOnEveryCollector(t *testing.T) {
 		fixture.Run(t, h, func(m *heap.Mutator) { roots.NewHandle(m, fixture.List(m, 3)) })
 		expect(t, c, "POST /GC.run", 200, "^Freed ")
 		for command, pattern := range map[string]string{
-			"help": `POST GC.run `, "heaps": `^main  \w.* of 32768K`, "VM.flags": `MaxSize += 33554432`, "GC.heap_info": `total \d+K, used \d+K`,
+			"help": `POST GC.run `, "heaps": `^main  \w.* of 32768K`, "VM.flags": `MaxSize += 32 MiB`, "GC.heap_info": `total \d+K, used \d+K`,
 			"GC.pauses": `Pause Full \(Diagnostic Command\)`, "GC.map": `0x\w{10} .*[#*+-]`, "GC.class_histogram": ` 100 +2400  Entry\n`,
 			"GC.growth": ` 3 +48  Link\nTotal +3 `, "GC.dominators": `(?s) 14808 +408  Table@.*Suspect 1: Table@.*static "cache"`,
 			"Thread.print": `"worker" #1`,

@@ -22,28 +22,44 @@ func ConfigOf(h *heap.Heap) Config {
 	c := v.Config
 	config := Config{
 		{"Collector", describe.FamilyOf(v).Name},
-		{"MinSize", fmt.Sprint(c.Min.Bytes())},
-		{"MaxSize", fmt.Sprint(c.Max.Bytes())},
-		{"Workers", fmt.Sprint(c.Workers)},
+		{"MinSize", exactSize(c.Min.Bytes())},
+		{"MaxSize", exactSize(c.Max.Bytes())},
+		{"Workers", positiveOr(c.Workers, "default")},
 		{"StackLimit", fmt.Sprint(c.StackLimit)},
-		{"RootLimit", fmt.Sprint(c.RootLimit)},
-		{"WeakTableLimit", fmt.Sprint(c.WeakLimit)},
-		{"OutsideLimit", fmt.Sprint(c.OutsideLimit)},
-		{"BufferLimit", fmt.Sprint(c.BufferLimit)},
-		{"MetaspaceLimit", fmt.Sprint(c.MetaspaceLimit)},
-		{"MetaspaceThreshold", fmt.Sprint(c.MetaspaceThreshold)},
+		{"RootLimit", exactSize(c.RootLimit)},
+		{"WeakTableLimit", exactSize(c.WeakLimit)},
+		{"OutsideLimit", exactSize(c.OutsideLimit)},
+		{"BufferLimit", exactSize(c.BufferLimit)},
+		{"MetaspaceLimit", exactSize(c.MetaspaceLimit)},
+		{"MetaspaceThreshold", exactSize(c.MetaspaceThreshold)},
 		{"KeepTypes", fmt.Sprint(c.KeepTypes)},
 		{"StallTimeout", c.StallTimeout.String()},
 		{"SoftLifetime", c.SoftPerMiB.String()},
-		{"CollectEvery", fmt.Sprint(c.CollectEvery)},
+		{"CollectEvery", positiveOr(c.CollectEvery, "off")},
 	}
 	for _, s := range h.Stats().Spaces {
-		config = append(config, Setting{"Space " + s.Name, fmt.Sprintf("%d, at most %d", s.Capacity, s.Max)})
+		config = append(config, Setting{"Largest " + s.Name, exactSize(s.Max)})
 	}
 	if len(c.Flags) > 0 {
 		config = append(config, Setting{"VM Flags", strings.Join(c.Flags, " ")})
 	}
 	return config
+}
+
+// exactSize uses the largest unit that loses nothing.
+func exactSize(bytes int64) string {
+	units := []string{"B", "KiB", "MiB", "GiB"}
+	for len(units) > 1 && bytes > 0 && bytes%1024 == 0 {
+		bytes, units = bytes/1024, units[1:]
+	}
+	return fmt.Sprint(bytes, " ", units[0])
+}
+
+func positiveOr(n int, otherwise string) string {
+	if n > 0 {
+		return fmt.Sprint(n)
+	}
+	return otherwise
 }
 
 // String returns a line for each setting.

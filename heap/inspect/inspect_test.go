@@ -351,7 +351,7 @@ func TestTheMapShowsFragmentationAndCompaction(t *testing.T) {
 func TestConfigAndVar(t *testing.T) {
 	h := fixture.New(t, generational.New(), heap.StallTimeout(time.Hour))
 	config := inspect.ConfigOf(h)
-	for _, want := range []inspect.Setting{{"Collector", "Serial"}, {"MaxSize", "33554432"}, {"StallTimeout", "1h0m0s"}, {"SoftLifetime", "1s"}} {
+	for _, want := range []inspect.Setting{{"Collector", "Serial"}, {"MaxSize", "32 MiB"}, {"StallTimeout", "1h0m0s"}, {"SoftLifetime", "1s"}} {
 		if !slices.Contains(config, want) {
 			t.Errorf("%v is not in\n%v", want, config)
 		}

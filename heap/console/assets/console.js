@@ -83,11 +83,11 @@ async function walk() {
   panels.drawHistogram(rows, view.baseline);
   panels.drawThreads(threads);
   panels.drawConfig(await ask("VM.flags"));
-  if (!view.walked && took < quickMillis) await snapshot();
-  view.walked = true;
+  if (!view.hasSnapshot && took < quickMillis) await snapshot();
 }
 
 async function snapshot() {
+  view.hasSnapshot = true;
   const tree = await ask("GC.dominators");
   panels.drawDominators(tree, (address) => ask("GC.object", { address, snapshot: tree.Snapshot }));
 }
@@ -117,7 +117,10 @@ onClick("collect", async () => {
   await readStatus();
   await walk();
 });
-onClick("snapshot", snapshot);
+onClick("snapshot", async () => {
+  await snapshot();
+  await walk();
+});
 onClick("baseline", () => {
   view.baseline = undefined;
   return walk();

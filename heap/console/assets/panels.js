@@ -34,7 +34,7 @@ export function drawSpaces(info) {
 }
 
 export function drawMap(map) {
-  byId("map-note").textContent = `a cell is ${size(map.CellBytes)}; pale cells are part garbage or free`;
+  byId("map-note").textContent = `at ${new Date().toLocaleTimeString()}; a cell is ${size(map.CellBytes)}, and the paler it is, the less of it is live`;
   byId("map").replaceChildren(...(map.Bands ?? []).map((band) =>
     element("div", "band", element("span", "", band.Name), element("div", "cells", ...band.Cells.map((cell) => {
       if (!cell.Live) return element("i");

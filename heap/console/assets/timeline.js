@@ -2,7 +2,7 @@
 
 import { byId, duration, shape, size } from "./format.js";
 
-const shownPauses = 120;
+const shownPauses = 100;
 const left = 58, right = 6, axis = 18, gap = 22;
 
 const kindOf = (p) => (p.Kind === "Full" ? "whole" : p.Kind.startsWith("Young") ? "young" : "other");
@@ -20,27 +20,29 @@ export function drawTimeline(history, info) {
   const start = pauses.length && pauses[0].Number > 0 ? pauses[0].Start : 0;
   const x = (time) => left + ((width - left - right) * (time - start)) / (info.Uptime - start);
   const parts = [];
-  const scale = (top, bottom, limit, label) => {
-    const y = (value) => bottom - ((bottom - top) * value) / limit;
-    for (const value of [0, limit / 2, limit]) {
+  // Half way up is the limit divided by middle.
+  const scale = (top, bottom, limit, middle, label) => {
+    const y = (value) => bottom - (bottom - top) * (value / limit) ** (1 / Math.log2(middle));
+    for (const value of [0, limit / middle, limit]) {
       parts.push(shape("line", { class: "rule", x1: left, x2: width - right, y1: y(value), y2: y(value) }));
       parts.push(shape("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, value ? label(value) : "0"));
     }
     return y;
   };
 
-  const split = (height - axis) * 0.6;
+  const split = (height - axis) * 0.55;
   const points = pauses.flatMap((p) => [[p.Start, p.Before], [p.Start + p.Pause, p.After]]);
   points.push([info.Uptime, info.Used]);
   if (start === 0) points.unshift([0, 0]);
   const highest = Math.max(1024, ...points.map(([, used]) => used));
   const unit = 2 ** Math.ceil(Math.log2(highest)) / 8;
-  const yUsed = scale(8, split, Math.ceil(highest / unit) * unit, size);
+  const yUsed = scale(8, split, Math.ceil(highest / unit) * unit, 2, size);
   const curve = points.map(([time, used]) => `${x(time)},${yUsed(used)}`).join(" ");
   parts.push(shape("polygon", { class: "area", points: `${left},${split} ${curve} ${width - right},${split}` }));
   parts.push(shape("polyline", { class: "curve", points: curve }));
 
-  const yPause = scale(split + gap, height - axis, roundUp(Math.max(1e5, ...pauses.map((p) => p.Pause))), duration);
+  // Young pauses would vanish beside full ones on a linear scale.
+  const yPause = scale(split + gap, height - axis, roundUp(Math.max(1e5, ...pauses.map((p) => p.Pause))), 10, duration);
   for (const p of pauses) {
     const top = Math.min(yPause(p.Pause), yPause(0) - 2);
     const title = shape("title", {}, `${p.Kind} (${p.Cause}): ${duration(p.Pause)}, ${size(p.Before)} to ${size(p.After)}`);
