@@ -175,6 +175,20 @@ func TestRecordingBesideRunningMutators(t *testing.T) {
 	check(t, h.Wait())
 }
 
+// Sliding puts the second object where the first was, so the stack looks unchanged.
+func TestStackEntryWithAnOldAddress(t *testing.T) {
+	h, file := recordRun(t, func(m *heap.Mutator) {
+		m.New(pair)
+		m.Push(m.New(pair, heap.Int(1)))
+		m.Push(m.New(pair, heap.Int(2)))
+		m.Collect()
+		m.Replace(0, m.Pop())
+		m.New(pair)
+		roots.NewHandle(m, m.Pop())
+	})
+	checkReplay(t, h, file, collectors.Named{Name: "markcompact", New: markcompact.New}, heap.CollectEvery(1))
+}
+
 func TestResurrection(t *testing.T) {
 	var saved *roots.Handle
 	h, file := recordRun(t, func(m *heap.Mutator) {

@@ -206,6 +206,7 @@ func TestDeathIsExact(t *testing.T) {
 func FuzzTrace(f *testing.F) {
 	f.Add(read(f, "testdata/library.trace"))
 	f.Add(zipped(read(f, "testdata/library.trace")))
+	f.Add(read(f, golden))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		// What the model accepts must play, however often the heap collects.
 		var converted bytes.Buffer
