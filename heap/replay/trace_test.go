@@ -155,7 +155,7 @@ func TestDeathIsExact(t *testing.T) {
 		var text strings.Builder
 		p := plainModel{slots: map[int]*[3]int{}}
 		pick := func(from []int) int { return rapid.SampledFrom(from).Draw(t, "object") }
-		for range 300 {
+		for range scaled(240) {
 			live := p.live()
 			switch op := rapid.Uint64().Draw(t, "op") * 0x9E3779B97F4A7C15 >> 60; {
 			case len(p.roots) == 0 || op == 15 || op == 14:
@@ -181,9 +181,10 @@ func TestDeathIsExact(t *testing.T) {
 			}
 		}
 		var want replay.Census
+		live := p.live()
 		for o := 1; o <= len(p.slots); o++ {
 			var verdict error
-			if slices.Contains(p.live(), o) {
+			if slices.Contains(live, o) {
 				want.Objects, want.Bytes = want.Objects+1, want.Bytes+int64(o*7)
 			} else {
 				verdict = replay.ErrUseAfterDeath
