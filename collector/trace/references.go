@@ -29,8 +29,15 @@ type References struct {
 	found
 	// waiting holds ephemerons by the key that they wait for. The key's header
 	// says that it is awaited, so a chain of them resolves in linear time.
-	waiting map[alloc.Address][]alloc.Address
+	waiting map[alloc.Address]uint32
+	waiters []waiter
 	ready   []alloc.Address
+}
+
+// waiter is a link in a key's list of ephemerons. Links are numbered from 1.
+type waiter struct {
+	ephemeron alloc.Address
+	next      uint32
 }
 
 // found is the references that a trace has set aside.
@@ -75,7 +82,9 @@ func (r *References) Discover(a alloc.Address, kind object.Kind) { r.add(a, kind
 // Reached must be called with the former address of each newly reached object
 // whose header has [object.Awaited]. The caller clears that bit.
 func (r *References) Reached(key alloc.Address) {
-	r.ready = append(r.ready, r.waiting[key]...)
+	for link := r.waiting[key]; link != 0; link = r.waiters[link-1].next {
+		r.ready = append(r.ready, r.waiters[link-1].ephemeron)
+	}
 	delete(r.waiting, key)
 }
 
@@ -130,21 +139,23 @@ func (p processor) await(ephemeron alloc.Address) {
 		return
 	}
 	if p.waiting == nil {
-		p.waiting = map[alloc.Address][]alloc.Address{}
+		p.waiting = make(map[alloc.Address]uint32, len(p.ephemerons))
 	}
-	p.waiting[key] = append(p.waiting[key], ephemeron)
+	p.waiters = append(p.waiters, waiter{ephemeron, p.waiting[key]})
+	p.waiting[key] = uint32(len(p.waiters))
 	p.graph.SetHeader(key, p.graph.Header(key)|object.Awaited)
 }
 
 // clearWeak settles the soft and weak references, and the ephemerons.
 func (p processor) clearWeak() {
-	for key, ephemerons := range p.waiting {
+	for key, link := range p.waiting {
 		p.graph.SetHeader(key, p.graph.Header(key)&^object.Awaited)
-		for _, e := range ephemerons {
+		for ; link != 0; link = p.waiters[link-1].next {
+			e := p.waiters[link-1].ephemeron
 			*p.graph.Hidden(e), *p.graph.Extra(e) = object.Nil, object.Nil
 		}
 	}
-	p.waiting = nil
+	p.waiting, p.waiters = nil, p.waiters[:0]
 	p.weak = p.settle(p.weak)
 	for len(p.arrays) > 0 {
 		p.live.Weaken(p.graph.Slots(pop(&p.arrays)))
