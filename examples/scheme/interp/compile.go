@@ -175,8 +175,12 @@ func (in *Interpreter) compileCall(operator syntax, operands []syntax, s *scope,
 			return
 		}
 	}
-	in.compile(operator, s, false)
-	in.emit(opCall, len(operands), 0)
+	if isPrimitive && primitives[index].fn != nil {
+		in.emit(opPrimitive, index, len(operands))
+	} else {
+		in.compile(operator, s, false)
+		in.emit(opCall, len(operands), 0)
+	}
 	in.finish(tail)
 }
 

@@ -32,6 +32,7 @@ const (
 	opEnter   // make a frame of size b from a operands
 	opLeave
 	opCall // call the accumulator with a operands; before opReturn, it is a tail call
+	opPrimitive // call primitive a with b operands
 	opReturn
 	opHalt
 
@@ -126,6 +127,8 @@ func (in *Interpreter) run(acc heap.Ref) heap.Ref {
 			in.env.Set(m, in.outerFrame(1))
 		case opCall:
 			acc, pc = in.call(acc, a, pc)
+		case opPrimitive:
+			acc = in.callPrimitive(&primitives[a], int(i.b))
 		case opReturn:
 			pc = m.Pop().Int()
 			in.env.Set(m, m.Pop())
