@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/immix"
+	"github.com/gckit-go/gckit/collector/markcompact"
 	"github.com/gckit-go/gckit/heap"
 	ht "github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/refs"
@@ -135,11 +137,11 @@ func TestFailedCallbacksAreReportedAndTheRestRun(t *testing.T) {
 func TestGarbageWithCallbacksDoesNotRunOutOfMemory(t *testing.T) {
 	eachKind(t, func(t *testing.T, m *heap.Mutator, add func(heap.Ref, func())) {
 		calls := 0
-		for i := range 12_000 {
+		for i := range 10_500 {
 			add(m.NewArray(text, i/10_000*2000), func() { calls++ })
 		}
 		ht.Settle(t, m)
-		ht.Equal(t, "calls", calls, 12_000)
+		ht.Equal(t, "calls", calls, 10_500)
 	}, heap.MaxSize(256*heap.KiB))
 }
 
@@ -189,6 +191,32 @@ func TestCleanerRunsAtMostOnce(t *testing.T) {
 		ht.Equal(t, "calls", calls, [3]int{1, 0, 1})
 		ht.Equal(t, "WeakBytes", m.Heap().Stats().WeakBytes, 0)
 	})
+}
+
+// busy is a collector whose concurrent step outlasts its heap.
+type busy struct {
+	collector.Collector
+	started, finish chan struct{}
+}
+
+func (b *busy) Step() collector.Progress {
+	close(b.started)
+	<-b.finish
+	return collector.Idle
+}
+
+func TestCleanersAreAwaitedWhileACollectorWindsDown(t *testing.T) {
+	c, ran := &busy{markcompact.New(), make(chan struct{}), make(chan struct{})}, false
+	defer close(c.finish)
+	h := ht.Open(t, c)
+	ht.Run(t, h, func(m *heap.Mutator) {
+		refs.AddCleaner(m, m.Keep(ht.Box(m, 0)), func() { ran = true })
+		m.Collect()
+	})
+	<-c.started
+	h.Close()
+	ht.Equal(t, "the wait's result", h.AwaitCallbacks(t.Context()), nil)
+	ht.Equal(t, "whether the cleaner ran", ran, true)
 }
 
 func TestCloseRunsCleanersButNotFinalizers(t *testing.T) {

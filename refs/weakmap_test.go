@@ -33,8 +33,16 @@ func chain(m *heap.Mutator, order []int) (heap.Ref, heap.Local) {
 	return ephemerons, key
 }
 
+// scaled returns n, or less for a short run.
+func scaled(n int) int {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
 func TestEphemeronChains(t *testing.T) {
-	shuffled := rand.New(rand.NewPCG(1, 2)).Perm(10_000)
+	shuffled := rand.New(rand.NewPCG(1, 2)).Perm(scaled(10_000))
 	forward := slices.Sorted(slices.Values(shuffled))
 	reverse := slices.Clone(forward)
 	slices.Reverse(reverse)
@@ -140,7 +148,7 @@ func TestWeakMapProtectsItsArguments(t *testing.T) {
 func TestWeakMapStaysSmallUnderChurn(t *testing.T) {
 	ht.Each(t, func(t *testing.T, m *heap.Mutator) {
 		table := refs.WeakMap(m.Keep(refs.NewWeakMap(m)))
-		for i := range 50_000 {
+		for i := range scaled(50_000) {
 			key := ht.Box(m, i)
 			if table.Set(m, key, key); i%1000 == 0 {
 				m.Collect()
@@ -156,7 +164,7 @@ func TestSoftCacheNeverRunsAHeapOutOfMemory(t *testing.T) {
 	ht.Each(t, func(t *testing.T, m *heap.Mutator) {
 		for _, c := range []struct{ count, key, value int }{{30_000, 0, 0}, {2000, 5000, 0}, {2000, 0, 5000}, {2, 2 * heap.MiB, 0}} {
 			cache, key := refs.NewSoftCache[string](m), ""
-			for i := range c.count {
+			for i := range scaled(c.count) + 1 {
 				key = fmt.Sprint(strings.Repeat("k", c.key), i)
 				cache.Set(m, key, m.NewArray(text, c.value))
 			}
@@ -201,7 +209,7 @@ func TestSoftCacheIsShared(t *testing.T) {
 		for range 4 {
 			group.Go(func() {
 				ht.Run(t, h, func(m *heap.Mutator) {
-					for i := range 3000 {
+					for i := range scaled(3000) {
 						if value, ok := cache.Get(m, i%700); !ok {
 							cache.Set(m, i%700, m.NewArray(ht.Array, 500, heap.Int(i%700)))
 						} else {

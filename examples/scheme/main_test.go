@@ -16,9 +16,9 @@ func TestCommand(t *testing.T) {
 		"file":       {flags: "-collector semispace -max 2M", file: `(display (+ 1 (read)))`, stdin: "2", stdout: "3"},
 		"UTF-16":     {file: "\xFF\xFE(\x00e\x00x\x00i\x00t\x00 \x007\x00)\x00", status: 7},
 		"error":      {file: "(display 1)\n(car 2)", status: 1, stdout: "1", stderr: "main.scm: line 2: car: 2 is not a pair"},
-		"leak":       {flags: "-max 16m", file: "(let f ((l '())) (f (cons 1 l)))", status: 1, stderr: "out of memory"},
-		"recursion":  {flags: "-max 16m", file: "(let f () (cons 1 (f)))", status: 1, stderr: "out of memory"},
-		"deep":       {flags: "-max 16m", file: "(display (let f ((n 100000)) (if (= n 0) 0 (+ 1 (f (- n 1))))))", stdout: "100000"},
+		"leak":       {flags: "-max 512k", file: "(let f ((l '())) (f (cons 1 l)))", status: 1, stderr: "out of memory"},
+		"recursion":  {flags: "-max 512k", file: "(let f () (cons 1 (f)))", status: 1, stderr: "out of memory"},
+		"deep":       {file: "(display (let f ((n 100000)) (if (= n 0) 0 (+ 1 (f (- n 1))))))", stdout: "100000"},
 		"prompt":     {stdin: "(define x 2) (car x)\n(list x\n\"s\") ) x", stdout: "(2 \"s\")\n2\n", stderr: "not a pair"},
 		"exit":       {stdin: "1 (exit) 2", stdout: "1\n"},
 		"no file":    {flags: "absent.scm", status: 1, stderr: "absent.scm"},
@@ -28,7 +28,7 @@ func TestCommand(t *testing.T) {
 		"collector":  {flags: "-collector other", status: 2, stderr: "immix"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			arguments := strings.Fields(c.flags)
+			arguments := strings.Fields("-max 4m " + c.flags) // the last setting wins
 			if c.file != "" {
 				path := filepath.Join(t.TempDir(), "main.scm")
 				if err := os.WriteFile(path, []byte(c.file), 0o600); err != nil {

@@ -41,11 +41,23 @@ func (h *Heap) values() *attachments {
 
 func (t *attachments) init(h *Heap) {
 	t.Init(h, attachmentEntryBytes, WeakHooks[*Attachment]{Died: (*Attachment).died})
-	h.OnUnmap(func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
+	h.mu.Lock()
+	h.attached = append(h.attached, t)
+	h.mu.Unlock()
+	h.OnUnmap(h.releaseIfFinished)
+}
+
+// releaseIfFinished queues the release of every attachment, if the heap has
+// closed and no mutator is left to use one.
+func (h *Heap) releaseIfFinished() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed == nil || len(h.idle) < len(h.threads) {
+		return
+	}
+	for _, t := range h.attached {
 		t.update(collector.Everything, func(alloc.Address) alloc.Address { return 0 })
-	})
+	}
 }
 
 // NewAttached allocates an object that owns x, and charges outside bytes to

@@ -15,6 +15,7 @@ type callbacks struct {
 	cleanups, finalizers callbackQueue
 	failedCallbacks      int
 	unreported           error // the first failure since AwaitCallbacks
+	attached             []*attachments
 }
 
 // callbackQueue runs callbacks in order, on a goroutine that exists only while
@@ -106,6 +107,7 @@ func (q *callbackQueue) drained() <-chan struct{} {
 // AwaitCallbacks waits for the callbacks that are due, and returns the first
 // failure that it has not returned before.
 func (h *Heap) AwaitCallbacks(ctx context.Context) error {
+	h.releaseIfFinished() // a concurrent collector's last step may be delaying the unmapping
 	h.mu.Lock()
 	ends := [...]<-chan struct{}{h.finalizers.drained(), h.cleanups.drained()}
 	h.mu.Unlock()

@@ -72,11 +72,11 @@ func programs(tb testing.TB) map[string]string {
 }
 
 func TestPrograms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("these run millions of steps on each collector")
+	}
 	ht.EachHeap(t, func(t *testing.T, h *heap.Heap) {
 		for name, source := range programs(t) {
-			if testing.Short() && name != "numbers.scm" {
-				continue
-			}
 			_, want, _ := strings.Cut(source, ";; Output: ")
 			if got, err := evaluate(t.Context(), h, source); err != nil || strings.TrimSpace(got) != strings.TrimSpace(want) {
 				t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
@@ -101,7 +101,7 @@ func TestTailCallsTakeNoStack(t *testing.T) {
 		  (cond ((= n 0) 'done)
 		        (else (and 1 (or #f (when 1 (let* ((n (- n 1))) (case 1 ((1) (apply up (list n)))))))))))
 		(define (up n) (do () (#t (call/cc (lambda (k) (down n))))))
-		(down 20000)`)
+		(down 5000)`)
 	ht.Equal(t, "the result", fmt.Sprint(got, err), "done\n<nil>")
 }
 

@@ -31,7 +31,7 @@ const (
 	opClosure // make one of procedure b, and jump to a
 	opEnter   // make a frame of size b from a operands
 	opLeave
-	opCall // call the accumulator with a operands; before opReturn, it is a tail call
+	opCall      // call the accumulator with a operands; before opReturn, it is a tail call
 	opPrimitive // call primitive a with b operands
 	opReturn
 	opHalt
