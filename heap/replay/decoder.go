@@ -23,7 +23,7 @@ type event struct {
 	// Its values are count of the batch's, from first on.
 	count, first uint16
 	object       number
-	// index is a slot or, for opLayout, the layout's place.
+	// index is a slot, a layout's place, or the bytes of a new object.
 	index uint32
 	at    int32 // in the window
 }
@@ -41,7 +41,7 @@ type decoder struct {
 	ended    bool
 
 	cursor, target number
-	firstValues    [layoutPlaces]uint8
+	places         [layoutPlaces]layout
 
 	// The batch. Its values hold objects' numbers, and its layouts are in the
 	// order of the events that define them.
@@ -113,7 +113,10 @@ func (d *decoder) decode() {
 		if op < opAllocate {
 			panic(d.malformed("no event has the code %d", op))
 		}
-		subject, count = d.number(uint64(d.cursor)+1), uint32(d.firstValues[op-opAllocate])
+		l := &d.places[op-opAllocate]
+		if subject, count = d.number(uint64(d.cursor)+1), uint32(l.values); l.unit == rawBytes {
+			index = d.below(vm.MaxLen + 1)
+		}
 	}
 	if count > 0 {
 		d.readValues(int(count))
@@ -132,7 +135,7 @@ func (d *decoder) readLayout() (place uint32) {
 		kind: object.Kind(d.below(math.MaxUint8)), unit: unit(d.below(math.MaxUint8)), values: uint8(d.below(maxFirstValues + 1)),
 		slots: d.below(vm.MaxLen + 1), length: d.below(math.MaxUint32),
 	}
-	d.firstValues[place], d.layouts = l.values, append(d.layouts, l)
+	d.places[place], d.layouts = l, append(d.layouts, l)
 	return place
 }
 

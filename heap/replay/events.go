@@ -23,7 +23,8 @@ const (
 	opCollectYoung            //
 
 	// opAllocate plus the place of a layout makes the object after the cursor,
-	// and moves the cursor to it. The first values follow.
+	// and moves the cursor to it. If the layout has bytes, their number follows.
+	// Then come the first values.
 	opAllocate = 128
 )
 
@@ -97,7 +98,10 @@ func (e *encoder) putValues(values []object.Slot) {
 
 // allocate writes an allocation. The roots must have been written.
 func (e *encoder) allocate(n number, l layout, values []object.Slot) {
-	l.values = uint8(len(values))
+	length := l.length
+	if l.values = uint8(len(values)); l.unit == rawBytes {
+		l.length = 0 // strings come in too many lengths for each to have a layout
+	}
 	hash := (l.slots*31+l.length)*0x9E3779B1 + (uint32(l.kind)<<16|uint32(l.unit)<<8|uint32(l.values))*0x85EBCA6B
 	place := hash >> 24 % layoutPlaces
 	if !e.defined[place] || e.layouts[place] != l {
@@ -108,7 +112,9 @@ func (e *encoder) allocate(n number, l layout, values []object.Slot) {
 		e.put(opSeek, e.relative(n-1))
 		e.cursor = n - 1
 	}
-	e.put(opAllocate + byte(place))
+	if e.put(opAllocate + byte(place)); l.unit == rawBytes {
+		e.bytes = binary.AppendUvarint(e.bytes, uint64(length))
+	}
 	e.putValues(values)
 	e.cursor = n
 	for int(n) >= len(e.roots) {

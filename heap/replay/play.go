@@ -151,7 +151,11 @@ func (p *player) play(e *event) {
 	case opCollectYoung:
 		p.public.CollectYoung()
 	default:
-		p.allocate(e.object, &p.shapes[e.op-opAllocate], values)
+		s := &p.shapes[e.op-opAllocate]
+		if s.unit == rawBytes {
+			s.Extra = e.index
+		}
+		p.allocate(e.object, s, values)
 	}
 }
 

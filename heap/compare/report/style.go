@@ -70,10 +70,16 @@ func logarithmic(axis *plot.Axis, label func(float64) string) {
 	room := max(math.Pow(axis.Max/axis.Min, 0.04), 1.05)
 	axis.Min, axis.Max, axis.Scale = axis.Min/room, axis.Max*room, plot.LogScale{}
 	axis.Tick.Marker = plot.TickerFunc(func(low, high float64) (ticks []plot.Tick) {
+		if high < 4*low {
+			for _, tick := range linearTicks(low, high) {
+				ticks = append(ticks, plot.Tick{Value: tick.Value, Label: label(tick.Value)})
+			}
+			return ticks
+		}
 		for power := math.Floor(math.Log10(low)); power <= math.Log10(high); power++ {
 			for digit := 1.0; digit < 10; digit++ {
 				tick := plot.Tick{Value: digit * math.Pow(10, power)}
-				if digit == 1 || high < 300*low && (digit == 2 || digit == 5) || high < 5*low {
+				if digit == 1 || high < 300*low && (digit == 2 || digit == 5) || high < 12*low && digit < 5 {
 					tick.Label = label(tick.Value)
 				}
 				if tick.Value >= low && tick.Value <= high {
