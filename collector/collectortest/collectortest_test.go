@@ -53,7 +53,7 @@ func TestBrokenCollectorsAreCaughtAndShrunk(t *testing.T) {
 
 func TestAFailureNamesTheSeedTheStepsAndThePath(t *testing.T) {
 	expectCounterexample(t, "no barrier", brokenCollectors["has no barrier"], func(c *counterexample) error {
-		for _, want := range []string{"-collectortest.seed=", "1. r", "] = ", "after a Young pause", " root -> ", "points to freed memory"} {
+		for _, want := range []string{"-collectortest.seed=", "1. r", "after a Young pause", " root -> ", "points to freed memory"} {
 			if !strings.Contains(c.Error(), want) {
 				return fmt.Errorf("the report lacks %q", want)
 			}

@@ -174,11 +174,6 @@ func (m *machine) finish() {
 	m.newArray(byteArray, int(m.vm.Config.Max.Bytes()/16))
 }
 
-func (m *machine) collect() {
-	m.m.Collect()
-	m.audit()
-}
-
 func (m *machine) setRegister(i int, v value) {
 	if m.registers[i] = v; i >= stackRegisters {
 		m.handles[i].Set(m.m.Mutator, m.ref(v))

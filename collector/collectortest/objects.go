@@ -164,13 +164,16 @@ func (m *machine) copySlots(to *node, i int, from *node, j int) {
 
 func (m *machine) ephemeron(n *node) refs.Ephemeron { return refs.Ephemeron(m.ref(value{object: n})) }
 
-func (m *machine) clone(original value) value {
-	n := m.allocate(func() heap.Ref { return m.m.Clone(m.ref(original)) })
+func (m *machine) clone(original *node) value {
+	if original == nil || original.kind() != object.Ordinary && original.kind() != object.WeakSlots {
+		return value{}
+	}
+	n := m.allocate(func() heap.Ref { return m.m.Clone(m.ref(value{object: original})) })
 	if n == nil {
 		return value{}
 	}
-	copy(n.slots, original.object.slots)
-	copy(n.raw, original.object.raw)
+	copy(n.slots, original.slots)
+	copy(n.raw, original.raw)
 	return m.born(n)
 }
 
@@ -230,21 +233,6 @@ func (m *machine) litter(bytes int64) {
 		if m.allocate(func() heap.Ref { return m.m.NewArray(byteArray, size+m.objects%64) }) == nil {
 			return
 		}
-	}
-}
-
-func (m *machine) age(collections int) {
-	for range collections {
-		m.m.CollectYoung()
-		m.audit()
-	}
-}
-
-// advance runs steps of a concurrent collector, and the pauses that they ask for.
-func (m *machine) advance(steps int) {
-	for range steps {
-		access.Mutator(m.m.Mutator).Step()
-		m.audit()
 	}
 }
 

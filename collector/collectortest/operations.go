@@ -1,28 +1,69 @@
 package collectortest
 
 import (
+	"slices"
+
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/refs"
 )
 
+// longestCycle bounds the steps of a collector that is never idle.
+const longestCycle = 200
+
 // The operations that the generator and the shrinker choose by name.
 const (
 	opBallast = iota
 	opGraph
-	opPair
+	opCollect
+	opSteps
+	opStartCycle
+	opFinishCycle
 )
 
-var operations = []operation{
+var (
+	operations = slices.Concat(disruptive, gentle)
+	// opPair is the first gentle operation, and the plainest way to make an object.
+	opPair = len(disruptive)
+)
+
+// disruptive is the operations that lead to pauses.
+var disruptive = []operation{
 	opBallast: {"ballast = a list that takes %[4]d%% of the heap", 2, 45, always(func(m *machine, s step) {
 		m.setRegister(ballast, value{})
 		m.setRegister(ballast, m.newList(m.share(s.N), int(m.share(1)/2)))
 	})},
 	opGraph: {"r%[1]d = a random graph of %[4]d nodes", 1, 300, assign(withSlots, func(m *machine, s step) value { return m.newGraph(s.N) })},
-	opPair: {"r%[1]d = New(Pair, r%[2]d, r%[3]d)", 10, 0, assign(withSlots, func(m *machine, s step) value {
+
+	opCollect:     {"Collect()", 2, 0, always(func(m *machine, _ step) { m.collect() })},
+	opSteps:       {"Step(), %[4]d times", 5, 3, always(func(m *machine, s step) { m.advance(s.N) })},
+	opStartCycle:  {"promote garbage until a concurrent cycle starts", 1, 0, always(func(m *machine, _ step) { m.startCycle() })},
+	opFinishCycle: {"Step(), to the end of the cycle", 1, 0, always(func(m *machine, _ step) { m.advance(longestCycle) })},
+	{"CollectYoung()", 6, 0, always(func(m *machine, _ step) { m.age(1) })},
+	{"CollectYoung(), %[4]d times", 1, object.MaxAge + 2, always(func(m *machine, s step) { m.age(s.N) })},
+	{"Step(), %[4]d times", 1, 40, always(func(m *machine, s step) { m.advance(s.N) })},
+	{"allocate %[4]d%% of the heap as garbage", 2, 60, always(func(m *machine, s step) { m.litter(m.share(s.N)) })},
+	{"grow a list until memory runs out, and drop it", 1, 0, always(func(m *machine, _ step) { m.newList(m.share(100), int(m.share(15))) })},
+
+	{"the next %[4]d calls of Allocate are refused", 1, 4, always(func(m *machine, s step) { m.probe.refusals = s.N })},
+	{"in the next 4 pauses, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, always(func(m *machine, s step) {
+		m.probe.evacuation, m.probe.faultyPauses = uint8(s.N), 4
+	})},
+	{"r%[1]d = NewArray(Array, as many slots as take %[4]d%% of the heap)", 1, 40, assign(withSlots, func(m *machine, s step) value {
+		return m.newArray(array, int(m.share(s.N)/4))
+	})},
+}
+
+// gentle is the operations that seldom do.
+var gentle = []operation{
+	{"r%[1]d = New(Pair, r%[2]d, r%[3]d)", 10, 0, assign(withSlots, func(m *machine, s step) value {
 		return m.newRecord(pair, m.registers[s.B], m.registers[s.C])
 	})},
 	{"r%[1]d = New(Node, r%[2]d)", 6, 0, assign(withSlots, func(m *machine, s step) value { return m.newRecord(triple, m.registers[s.B]) })},
+	{"r%[1]d = New(Pair, r%[2]d, New(Node))", 6, 0, assign(withSlots, func(m *machine, s step) value {
+		m.setRegister(scratch, m.newRecord(triple))
+		return m.newRecord(pair, m.registers[s.B], m.registers[scratch])
+	})},
 	{"r%[1]d = New(Empty)", 2, 0, assign(anything, func(m *machine, s step) value { return m.newRecord(empty) })},
 	newArrays(array, withSlots, 3, 40),
 	newArrays(array, withSlots, 3, 3000),
@@ -31,18 +72,10 @@ var operations = []operation{
 	newArrays(byteArray, anything, 2, 9000),
 	newArrays(wordArray, anything, 1, 130),
 	newArrays(text, withSlots, 1, 40),
-	{"r%[1]d = NewArray(Array, as many slots as take %[4]d%% of the heap)", 1, 40, assign(withSlots, func(m *machine, s step) value {
-		return m.newArray(array, int(m.share(s.N)/4))
-	})},
 	{"r%[1]d = New(a loader's type whose type object is r%[3]d, r%[2]d)", 2, 0, assign(withSlots, func(m *machine, s step) value {
 		return m.newInstance(m.registers[s.B], m.registers[s.C])
 	})},
-	{"r%[1]d = Clone(r%[2]d)", 3, 0, assign(withSlots, func(m *machine, s step) value {
-		if n := m.registers[s.B].object; n == nil || n.kind() != object.Ordinary && n.kind() != object.WeakSlots {
-			return value{}
-		}
-		return m.clone(m.registers[s.B])
-	})},
+	{"r%[1]d = Clone(r%[2]d)", 3, 0, assign(withSlots, func(m *machine, s step) value { return m.clone(m.registers[s.B].object) })},
 
 	{"r%[1]d = nil", 6, 0, assign(anything, func(*machine, step) value { return value{} })},
 	{"r%[1]d = r%[2]d", 2, 0, assign(anything, func(m *machine, s step) value { return m.registers[s.B] })},
@@ -59,6 +92,8 @@ var operations = []operation{
 		m.store(n, i, value{})
 		m.setRegister(s.B, taken)
 	})},
+	moveOut("nil", func(value) value { return value{} }),
+	moveOut("the clone", func(clone value) value { return clone }),
 	{"Copy(r%[1]d, %[4]d, r%[2]d, %[5]d, as many as fit)", 5, 3000, atSlot(func(m *machine, s step, n *node, i int) {
 		m.copySlots(n, i, m.registers[s.B].object, s.M)
 	})},
@@ -104,19 +139,6 @@ var operations = []operation{
 		return m.registers[inbox]
 	})},
 	{"time passes", 2, 0, always(func(m *machine, _ step) { m.clock += 1000 })},
-
-	{"Collect()", 2, 0, always(func(m *machine, _ step) { m.collect() })},
-	{"CollectYoung()", 6, 0, always(func(m *machine, _ step) { m.age(1) })},
-	{"CollectYoung(), %[4]d times", 1, object.MaxAge + 2, always(func(m *machine, s step) { m.age(s.N) })},
-	{"Step(), %[4]d times", 5, 3, always(func(m *machine, s step) { m.advance(s.N) })},
-	{"Step(), %[4]d times", 1, 40, always(func(m *machine, s step) { m.advance(s.N) })},
-	{"allocate %[4]d%% of the heap as garbage", 2, 60, always(func(m *machine, s step) { m.litter(m.share(s.N)) })},
-	{"grow a list until memory runs out, and drop it", 1, 0, always(func(m *machine, _ step) { m.newList(m.share(100), int(m.share(15))) })},
-
-	{"the next %[4]d calls of Allocate are refused", 1, 4, always(func(m *machine, s step) { m.probe.refusals = s.N })},
-	{"in the next 4 pauses, requests for room to evacuate fail in the pattern %08[4]b", 2, 255, always(func(m *machine, s step) {
-		m.probe.evacuation, m.probe.faultyPauses = uint8(s.N), 4
-	})},
 }
 
 func newArrays(t *heap.Type, makes sort, weight, longest int) operation {
@@ -132,4 +154,18 @@ func newReferences(format string, kind object.Kind, queued bool) operation {
 		}
 		return m.newReference(kind, m.registers[s.B], payload, queued)
 	})}
+}
+
+// moveOut leaves a clone as the only holder of what an object held.
+func moveOut(name string, replacement func(clone value) value) operation {
+	return operation{"r%[2]d = Clone(r%[1]d), and each object in the original is replaced by " + name, 3, 0,
+		on(withSlots, func(m *machine, s step, n *node) {
+			clone := m.clone(n)
+			for i, v := range n.slots {
+				if v.object != nil {
+					m.store(n, i, replacement(clone))
+				}
+			}
+			m.setRegister(s.B, clone)
+		})}
 }

@@ -14,6 +14,8 @@ import (
 type probe struct {
 	collector.Collector
 	pauses []pause // since the last audit
+	// ownKind says that a pause was neither a young nor a full collection.
+	ownKind bool
 
 	// refusals is how many more requests from mutators are refused.
 	refusals int
@@ -52,6 +54,7 @@ func (p *probe) Allocate(r alloc.Request) alloc.Grant {
 func (p *probe) Collect(r collector.Request) collector.Report {
 	report := p.Collector.Collect(r)
 	p.pauses = append(p.pauses, pause{r, report.Kind, p.Usage()})
+	p.ownKind = p.ownKind || report.Kind != collector.YoungCollection && report.Kind != collector.FullCollection
 	p.faultyPauses = max(p.faultyPauses-1, 0)
 	return report
 }

@@ -1,0 +1,45 @@
+package collectortest
+
+import (
+	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/internal/access"
+)
+
+func (m *machine) collect() {
+	m.m.Collect()
+	m.audit()
+}
+
+func (m *machine) age(collections int) {
+	for range collections {
+		m.m.CollectYoung()
+		m.audit()
+	}
+}
+
+// advance runs steps of a concurrent collector, and the pauses that they ask
+// for, and reports whether it became idle.
+func (m *machine) advance(steps int) (idle bool) {
+	for ; steps > 0 && !idle; steps-- {
+		idle = access.Mutator(m.m.Mutator).Step() == collector.Idle
+		m.audit()
+	}
+	return idle
+}
+
+// startCycle runs a young collection, and more of them with survivors that then
+// die, until a concurrent collector starts a cycle.
+//
+// A step would show that it has, but may mark everything that matters. So a
+// kind of pause that is the collector's own is taken as a sign too.
+func (m *machine) startCycle() {
+	const tries = 16
+	m.probe.ownKind = false
+	m.age(1)
+	for try := 0; m.concurrent && try < tries && !m.probe.ownKind && m.advance(1); try++ {
+		m.setRegister(scratch, value{})
+		if m.newList(m.share(15), int(m.share(5))); !m.probe.ownKind {
+			m.age(1)
+		}
+	}
+}
