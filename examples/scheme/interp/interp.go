@@ -13,7 +13,8 @@
 // can reach nothing outside its heap but the given input, output and the clock.
 //
 // Integers have 64 bits, and overflow is an error. There are no rationals, so
-// a division that is not exact gives a float. Errors cannot be caught.
+// a division that is not exact gives a float. Errors cannot be caught, and give
+// the line on which their top-level form starts.
 package interp
 
 import (

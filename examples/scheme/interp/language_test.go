@@ -77,6 +77,7 @@ const mistakes = `
 (+ 1 'a) ==> +: a is not a number
 (nothing 1) ==> nothing is not defined
 (set! nothing 1) ==> nothing is not defined
+(DEFINE X 1) ==> #!fold-case
 (5) ==> 5 is not a procedure
 (define (f a) a) (f) ==> f: wrong number of arguments: given 0, takes 1
 ((lambda (a . b) a)) ==> given 0, takes 1 or more

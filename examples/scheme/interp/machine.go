@@ -184,8 +184,6 @@ func (in *Interpreter) run(acc heap.Ref) heap.Ref {
 	}
 }
 
-func (in *Interpreter) unbound(slot int) failure { return fail("%s is not defined", in.nameAt(slot)) }
-
 func (in *Interpreter) outerFrame(depth int32) heap.Ref {
 	frame := in.env.Get(in.m)
 	for range depth {

@@ -2,6 +2,8 @@ package interp
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/gckit-go/gckit/heap"
 )
@@ -132,12 +134,16 @@ func (in *Interpreter) slotOf(g global) int {
 	return slot
 }
 
-// nameAt returns the name of the global at a place in the pool.
-func (in *Interpreter) nameAt(slot int) (name symbol) {
+// unbound is the failure of a global that has no value.
+func (in *Interpreter) unbound(slot int) failure {
+	var name symbol
 	for g, i := range in.globals {
 		if i == slot {
 			name, _ = nameOf(g.id)
 		}
 	}
-	return name
+	if strings.ContainsFunc(string(name), unicode.IsUpper) {
+		return fail("%s is not defined; if the program ignores case, start it with #!fold-case", name)
+	}
+	return fail("%s is not defined", name)
 }
