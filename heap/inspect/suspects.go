@@ -54,6 +54,7 @@ func (s *Snapshot) Suspects() []Suspect {
 		Root
 		typeName string
 	}
+	go s.paths() // every suspect needs one, and they can be found meanwhile
 	d := s.dominators()
 	var candidates [][]index
 	groups := map[group]int{}
@@ -107,14 +108,19 @@ func (s *Snapshot) accumulationPoint(top index) index {
 	}
 }
 
-// retainedBy counts the subtrees of pending, which it uses up.
-func (s *Snapshot) retainedBy(pending []index) Histogram {
-	d := s.dominators()
+// retainedBy counts the subtrees of members, which it uses up. It counts in
+// order of address, which suits the cache.
+func (s *Snapshot) retainedBy(members []index) Histogram {
+	d, retained := s.dominators(), make([]bool, s.Len()+1)
+	for len(members) > 0 {
+		i := members[len(members)-1]
+		retained[i], members = true, append(members[:len(members)-1], d.childrenOf(i)...)
+	}
 	var counts tally
-	for len(pending) > 0 {
-		o := Object{s, pending[len(pending)-1]}
-		counts.add(o.class().Type, o.Size())
-		pending = append(pending[:len(pending)-1], d.childrenOf(o.index)...)
+	for o := range s.Objects() {
+		if retained[o.index] {
+			counts.add(o.class().Type, o.Size())
+		}
 	}
 	return counts.histogram()
 }
