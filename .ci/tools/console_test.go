@@ -164,6 +164,7 @@ func TestAnotherSiteCannotCollect(t *testing.T) {
 func TestTheLeakIsFound(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "leak")
 	output(t, "go", "build", "-C", "../..", "-trimpath", "-o", program, "./examples/leak")
+	p := open(t, "about:blank") // first, or its start would lengthen the pauses
 	leak := exec.CommandContext(t.Context(), program, "-port", "0", "-rate", "4000")
 	out, err := leak.StdoutPipe()
 	fixture.Check(t, err)
@@ -173,21 +174,24 @@ func TestTheLeakIsFound(t *testing.T) {
 	fixture.Check(t, err)
 	_, url, _ := strings.Cut(strings.TrimSpace(line), " at ")
 
-	p := open(t, url)
+	fixture.Check(t, chromedp.Do(p.ctx, chromedp.Navigate(url)))
 	p.shows("#histogram", "+")
 	p.click("#snapshot")
 	p.shows("#suspects", `held by static "prices"`)
+	if *screenshot != "" {
+		p.photograph()
+	}
 	t.Setenv("PPROF_TMPDIR", t.TempDir())
 	expect(t, output(t, "go", "tool", "pprof", "-top", url+"GC.profile"), `flat%.*\n.* main\.render`)
-	if *screenshot == "" {
-		return
-	}
+}
+
+func (p page) photograph() {
 	p.shows("#figures", "1 full")
 	time.Sleep(6 * time.Second)
 	p.click("#snapshot")
 	time.Sleep(time.Second)
 	p.evaluate("scrollTo(0, 0)")
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-	fixture.Check(t, err)
-	fixture.Check(t, os.WriteFile(*screenshot, picture, 0o644))
+	fixture.Check(p, err)
+	fixture.Check(p, os.WriteFile(*screenshot, picture, 0o644))
 }

@@ -13,9 +13,6 @@ type Sampler interface {
 	Sample(m *Mutator, a alloc.Address)
 }
 
-// sampleMargin is the most that a thread can allocate without being counted.
-const sampleMargin = (alloc.Lanes + 1) * int64(chunk)
-
 // SetSampler starts sampling, in a pause.
 func (h *Heap) SetSampler(s Sampler) {
 	h.sampler = s
@@ -32,9 +29,12 @@ func (t *Thread) planSample() {
 	}
 }
 
-// nearSample reports whether the next sample may be in the thread's windows.
-// They stay shut from then on, so the slow path sees exactly which object it is.
-func (t *Thread) nearSample() bool { return t.sampleAt != 0 && t.allocated+sampleMargin >= t.sampleAt }
+// nearSample reports whether the next sample may be in the thread's windows,
+// which hold a chunk each. They stay shut from then on, so the slow path
+// sees exactly which object it is.
+func (t *Thread) nearSample() bool {
+	return t.sampleAt != 0 && t.allocated+int64(t.heap.laneMask+1)*int64(chunk) >= t.sampleAt
+}
 
 // offerSample ends the slow path's allocation of the object at a.
 func (m *Mutator) offerSample(a alloc.Address) {
