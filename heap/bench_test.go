@@ -57,7 +57,7 @@ func BenchmarkAllocate(b *testing.B) {
 			for i := range n {
 				m.New(pair, heap.Int(i&255))
 			}
-		}, func() { sinkPair = new(goPair) }},
+		}, func() { sinkPair = &goPair{car: nil, cdr: nil} }},
 		{"clone", func(m *heap.Mutator, n int) {
 			for r := m.NewArray(vector, 8); n > 0; n-- {
 				r = m.Clone(r)
