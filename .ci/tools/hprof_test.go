@@ -61,7 +61,7 @@ func TestVisualVMAndJhatOnEveryFeature(t *testing.T) {
 		numbers := m.Keep(m.NewArray(floats, 100))
 		c := m.NewArray(closure, 3, heap.Int(1), m.New(fixture.Link))
 		closureRetains = m.SizeOf(c) + 16
-		c = m.Keep(c)
+		m.Keep(c)
 		roots.NewHandle(m, m.NewArray(weak, 1, numbers))
 		roots.NewHandle(m, refs.NewEphemeron(m, numbers, m.New(fixture.Entry)))
 		roots.NewHandle(m, refs.NewPhantom(m, numbers, refs.NewQueue(m)))

@@ -63,7 +63,7 @@ func TestGraphsAgainstTheDefinitions(outer *testing.T) {
 	proptest.Check(outer, func(t *rapid.T) {
 		// Rapid's own numbers favour small values, which would make shallow graphs.
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		for range 10 {
+		for range map[bool]int{false: 10, true: 2}[testing.Short()] {
 			edges := make([][]int, 1+random.IntN(60))
 			for v := range edges {
 				for range 1 + random.IntN(3) {

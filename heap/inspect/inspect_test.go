@@ -93,13 +93,17 @@ func liveIn(m inspect.Map) (live int64) {
 
 // The list is rebuilt for ever, through every phase of every collector.
 func TestSnapshotsBesideAMutator(t *testing.T) {
+	rounds := 8000
+	if testing.Short() {
+		rounds = 1500
+	}
 	for _, c := range collectors.All() {
 		h := fixture.New(t, c.New(), heap.MaxSize(2*heap.MiB))
 		fixture.Run(t, h, fixture.Populate)
 		var done atomic.Bool
 		thread := h.Go("churn", func(m *heap.Mutator) error {
 			table := m.Keep(m.NewArray(fixture.Table, 400))
-			for i := 0; i < 8000; i++ {
+			for i := range rounds {
 				m.Store(table, i%400, fixture.List(m, 100))
 			}
 			done.Store(true)

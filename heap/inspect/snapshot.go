@@ -29,7 +29,8 @@ import (
 // heap, and any number of goroutines may use it.
 //
 // It takes 28 bytes an object, plus the slots and the first 64 bytes of raw
-// arrays. Paths add 8 bytes an object and dominators 16, when first asked for.
+// arrays. Paths add 8 bytes an object and dominators 16, when first asked for;
+// finding the dominators needs several times that for a while.
 type Snapshot struct {
 	// nodes is in order of address. The first stands for the roots, and has
 	// them as its slots. The last only marks where the slots and words end.
