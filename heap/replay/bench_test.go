@@ -127,3 +127,22 @@ func BenchmarkConvert(b *testing.B) {
 		})
 	}
 }
+
+// Splicing a node in after each of a long list's must not walk the rest of it.
+func BenchmarkConvertSplices(b *testing.B) {
+	for _, n := range []int{3000, 30_000} {
+		var text bytes.Buffer
+		fmt.Fprint(&text, "a T1 O1 S32 N1\n+ T1 O1\n")
+		for o := 2; o <= n; o++ {
+			fmt.Fprintf(&text, "a T1 O%d S32 N1\nw T1 P%d #0 O%[1]d\n", o, o-1)
+		}
+		for o := 1; o < n; o++ {
+			fmt.Fprintf(&text, "+ T1 O%d\na T1 O%d S32 N1\nw T1 P%[2]d #0 O%d\nw T1 P%[1]d #0 O%[2]d\n- T1 O%[1]d\n", o, n+o, o+1)
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				check(b, replay.Convert(io.Discard, bytes.NewReader(text.Bytes())))
+			}
+		})
+	}
+}

@@ -1,5 +1,7 @@
 package replay
 
+import "math"
+
 // A text trace's objects die the moment that they become unreachable, whichever
 // heap is playing it and whenever that collects. The model in this file finds
 // that moment, cycles included, by keeping a spanning forest of the graph.
@@ -40,8 +42,12 @@ type forest struct {
 	loose []*node
 }
 
-// climbLimit is how many ancestors' ranks are lowered to make an adoption possible.
-const climbLimit = 64
+const (
+	// searchLimit is how many children or ancestors an adoption may look at.
+	searchLimit = 64
+	// rankGap leaves room between ranks, for nodes that are spliced in later.
+	rankGap = 1 << 20
+)
 
 func (f *forest) unpin(n *node) {
 	if n.pins--; n.pins == 0 && n.parent == nil {
@@ -94,7 +100,11 @@ func (f *forest) remove(e *edge) {
 
 // orphan settles a node that has neither a pin nor a parent.
 func (f *forest) orphan(n *node) {
+	ceiling := n.ceiling()
 	for e := n.in; e != nil; e = e.nextIn {
+		if rank := e.from.rank; e.from != n && rank >= n.rank && rank+1 < ceiling {
+			n.rank = rank + min((ceiling-rank)/2, rankGap)
+		}
 		if rankBelow(e.from, n) {
 			n.parent = e
 			return
@@ -119,12 +129,26 @@ func (f *forest) orphan(n *node) {
 	clear(f.loose)
 }
 
+// ceiling returns a rank that none of n's descendants is below.
+func (n *node) ceiling() int64 {
+	lowest, steps := int64(math.MaxInt64/2), 0
+	for e := n.out; e != nil; e, steps = e.nextOut, steps+1 {
+		if steps == searchLimit {
+			return n.rank
+		}
+		if e.to.parent == e {
+			lowest = min(lowest, e.to.rank)
+		}
+	}
+	return lowest
+}
+
 // rankBelow lowers the ranks of n and its ancestors until n's is below that of
 // the orphan. It reports false if n descends from the orphan, or is too deep.
 func rankBelow(n, orphan *node) bool {
 	top, steps := n, int64(1)
 	for ; top.rank > orphan.rank-steps && top.pins == 0; top, steps = top.parent.from, steps+1 {
-		if top == orphan || steps == climbLimit {
+		if top == orphan || steps == searchLimit {
 			return false
 		}
 	}
@@ -167,7 +191,7 @@ func catch(first *edge) {
 		if !n.loose {
 			continue
 		}
-		n.loose, n.parent, n.rank = false, queue[0], queue[0].from.rank+1
+		n.loose, n.parent, n.rank = false, queue[0], queue[0].from.rank+rankGap
 		for e := n.out; e != nil; e = e.nextOut {
 			if e.to.loose {
 				queue = append(queue, e)

@@ -12,6 +12,8 @@ import (
 	"github.com/gckit-go/gckit/collector/markcompact"
 	"github.com/gckit-go/gckit/examples/collectors"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/heap/hprof"
+	"github.com/gckit-go/gckit/heap/inspect"
 	"github.com/gckit-go/gckit/heap/replay"
 	"github.com/gckit-go/gckit/refs"
 	"github.com/gckit-go/gckit/roots"
@@ -37,6 +39,18 @@ func TestVersion1StillOpens(t *testing.T) {
 	run(t, h, everyEvent)
 	for _, c := range collectors.All() {
 		checkReplay(t, h, read(t, golden), c, heap.CollectEvery(1))
+	}
+}
+
+// A replayed object's type does not describe its layout, as other types do.
+func TestToolsReadAReplayedHeap(t *testing.T) {
+	for _, path := range []string{golden, "testdata/library.trace"} {
+		h := newHeap(t, markcompact.New())
+		_, _, err := play(h, read(t, path))
+		check(t, err)
+		check(t, hprof.Write(io.Discard, h))
+		_, err = inspect.Take(h)
+		check(t, err)
 	}
 }
 

@@ -228,7 +228,7 @@ func TestReplayIsDeterministic(t *testing.T) {
 		w = newWorld(m)
 		w.run(m, 1, scaled(40_000), 4, true)
 	})
-	for _, name := range []string{"marksweep", "semispace", "markcompact", "generational", "immix"} {
+	for _, name := range []string{"marksweep", "semispace", "markcompact", "refcount", "generational", "immix"} {
 		c, err := collectors.Find(name)
 		check(t, err)
 		var runs [2][]heap.Event

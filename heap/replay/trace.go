@@ -165,7 +165,7 @@ func (t *translator) allocateNode(name, size, slots uint64) error {
 	t.endGrace(*place)
 	t.births++
 	// Ranks fall, so that a new object can adopt the older ones that it points to.
-	n := &node{name: name, number: number(len(t.nodes) + 1), slots: uint32(slots), rank: -t.births, newborn: true}
+	n := &node{name: name, number: number(len(t.nodes) + 1), slots: uint32(slots), rank: -t.births * rankGap, newborn: true}
 	if last := len(t.free) - 1; last >= 0 {
 		n.number, t.free = t.free[last], t.free[:last]
 	}
