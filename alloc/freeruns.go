@@ -9,7 +9,8 @@ import "math/bits"
 // request first comes past it, and whoever is granted it finds its gaps.
 //
 // A request is served from, in order: partly filled blocks of its own lane,
-// empty blocks, and any gap that is large enough.
+// empty blocks, any gap that is large enough, and only then memory beyond the
+// capacity.
 type FreeRuns struct {
 	memory    *Memory
 	extent    Span
@@ -64,12 +65,19 @@ func (f *FreeRuns) Allocate(r Request) Grant {
 	if f.used+r.Min > f.capacity && !r.Urgent {
 		return Grant{}
 	}
+	resident := max(len(f.blocks), f.blocksFor(f.capacity))
 	g := f.recycle(r)
+	if g.Size() == 0 {
+		g = f.takeEmpty(r, resident)
+	}
+	if g.Size() == 0 {
+		g = f.scavenge(r, resident)
+	}
 	if g.Size() == 0 {
 		g = f.AllocateEmpty(r)
 	}
 	if g.Size() == 0 {
-		g = f.scavenge(r)
+		g = f.scavenge(r, f.allBlocks())
 	}
 	f.capacity = max(f.capacity, f.used)
 	return g
@@ -113,7 +121,10 @@ func (f *FreeRuns) worthRecycling(i int) bool {
 }
 
 // AllocateEmpty is Allocate from empty blocks alone, whatever the capacity.
-func (f *FreeRuns) AllocateEmpty(r Request) Grant {
+func (f *FreeRuns) AllocateEmpty(r Request) Grant { return f.takeEmpty(r, f.allBlocks()) }
+
+// takeEmpty grants empty blocks from among the first total.
+func (f *FreeRuns) takeEmpty(r Request, total int) Grant {
 	need := f.blocksFor(r.Min)
 	want := need
 	if r.Lane == Large {
@@ -122,7 +133,7 @@ func (f *FreeRuns) AllocateEmpty(r Request) Grant {
 	}
 	next := &f.nextEmpty[bits.Len(uint(need-1))]
 	first, end := *next, *next
-	for total := f.blocksFor(f.extent.Size()); end < total && end-first < want; end++ {
+	for ; end < total && end-first < want; end++ {
 		if end < len(f.blocks) && (f.survey(end).granted || f.blocks[end].live > 0) {
 			if end-first >= need {
 				break
@@ -138,27 +149,27 @@ func (f *FreeRuns) AllocateEmpty(r Request) Grant {
 	return f.grant(first, end, r.Lane)
 }
 
-// scavenge grants the blocks around any gap that fits.
-func (f *FreeRuns) scavenge(r Request) Grant {
+// scavenge grants the blocks, from among the first total, around any gap that fits.
+func (f *FreeRuns) scavenge(r Request, total int) Grant {
 	next := &f.nextGap[bits.Len32(uint32(r.Min-1))]
-	gap := f.findGap(*next, r.Min)
+	gap := f.findGap(*next, total, r.Min)
 	if gap.Size() == 0 && r.Urgent {
 		// A larger request of the same class may have gone past one.
-		gap = f.findGap(0, r.Min)
+		gap = f.findGap(0, total, r.Min)
 	}
 	if gap.Size() == 0 {
-		*next = f.blocksFor(f.extent.Size())
+		*next = max(*next, total)
 		return Grant{}
 	}
 	*next = f.index(gap.End-1) + 1
 	return f.grant(f.index(gap.Start), *next, r.Lane)
 }
 
-// findGap returns the first gap of size words or more in the blocks from the
-// first on that have not been granted, or an empty span.
-func (f *FreeRuns) findGap(first int, size Words) Span {
+// findGap returns the first gap of size words or more in those blocks from
+// first to end that have not been granted, or an empty span.
+func (f *FreeRuns) findGap(first, end int, size Words) Span {
 	var gap Span
-	for i, total := first, f.blocksFor(f.extent.Size()); i < total; i++ {
+	for i := first; i < end; i++ {
 		if i < len(f.blocks) && (f.blocks[i].granted || Words(f.survey(i).live) == f.blockSize) {
 			continue
 		}
@@ -179,7 +190,9 @@ func (f *FreeRuns) findGap(first int, size Words) Span {
 }
 
 // Fits reports whether an urgent request for size words would be granted.
-func (f *FreeRuns) Fits(size Words) bool { return size == 0 || f.findGap(0, size).Size() > 0 }
+func (f *FreeRuns) Fits(size Words) bool {
+	return size == 0 || f.findGap(0, f.allBlocks(), size).Size() > 0
+}
 
 func (f *FreeRuns) grant(first, end int, lane Lane) Grant {
 	for len(f.blocks) < end {
@@ -201,6 +214,8 @@ func (f *FreeRuns) grant(first, end int, lane Lane) Grant {
 	}
 	return g
 }
+
+func (f *FreeRuns) allBlocks() int { return f.blocksFor(f.extent.Size()) }
 
 func (f *FreeRuns) blocksFor(size Words) int { return int(size.Ceil(f.blockSize) / f.blockSize) }
 

@@ -60,14 +60,17 @@ func (f *FreeRuns) SparseBlocks(room Words) []Span {
 }
 
 // Resize sets the capacity, to no less than is used and no more than the
-// extent. Shrinking, which must follow a sweep, releases the empty blocks that
-// are no longer needed.
+// extent. Shrinking, which must follow a sweep, trims the space.
 func (f *FreeRuns) Resize(capacity Words) {
 	shrinking := capacity < f.capacity
-	f.capacity = min(max(capacity, f.used), f.extent.Size())
-	if !shrinking {
-		return
+	if f.capacity = min(max(capacity, f.used), f.extent.Size()); shrinking {
+		f.Trim()
 	}
+}
+
+// Trim releases the empty blocks that the capacity does not call for. It must
+// follow a sweep.
+func (f *FreeRuns) Trim() {
 	keep := f.blocksFor(f.capacity - f.used)
 	for first := 0; first < len(f.blocks); first++ {
 		end := first

@@ -72,3 +72,24 @@ func TestAddressSpaceLimit(t *testing.T) {
 	_, err := heap.New(immix.New(), heap.MaxSize(8*heap.GiB))
 	wantError(t, err, heap.ErrOutOfMemory)
 }
+
+// A few survivors in every block must not push allocation on to fresh memory.
+func TestScatteredSurvivorsDoNotSpreadTheHeap(t *testing.T) {
+	if !inOwnProcess(t) {
+		return
+	}
+	onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+		start := residentMiB(t)
+		mutate(t, h, func(m *heap.Mutator) {
+			for range 4000 {
+				m.Push(m.NewArray(octets, 1100))
+				for range 12 {
+					m.NewArray(octets, 2000)
+				}
+			}
+		})
+		if grown, capacity := residentMiB(t)-start, int(h.Stats().Capacity/heap.MiB); grown > capacity+20 {
+			t.Errorf("a capacity of %d MiB takes %d", capacity, grown)
+		}
+	}, heap.MaxSize(512*heap.MiB))
+}

@@ -82,7 +82,7 @@ func (c *immix) Collect(r collector.Request) collector.Report {
 	}
 	evacuating := len(c.headroom) > 0
 	var report collector.Report
-	if !r.Full && !evacuating && usable >= slideBelow && c.policy.wantsYoung(c.Capacity(), c.remembered.Overflowed()) {
+	if !r.Full && !evacuating && usable >= slideBelow && !c.sprawls() && c.policy.wantsYoung(c.Capacity(), c.remembered.Overflowed()) {
 		report = c.collectYoung()
 	} else {
 		report = c.collectAll(r, !evacuating && usable < slideBelow)
@@ -128,12 +128,17 @@ func (c *immix) collectAll(r collector.Request, slide bool) collector.Report {
 	c.Sweep(c.marks, result.Live())
 	c.policy.afterFull(result.Live(), result.Flagged)
 
-	if slide || r.LastResort || !c.Fits(r.Size) {
-		report.Copied += c.tracer.CompactRuns(c.FreeRuns).Bytes()
-	}
 	c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
+	if slide || r.LastResort || !c.Fits(r.Size) || c.sprawls() {
+		report.Copied += c.tracer.CompactRuns(c.FreeRuns).Bytes()
+		c.Trim()
+	}
 	return report
 }
+
+// sprawls reports whether objects are spread over far more memory than the
+// capacity, so that it cannot be given back.
+func (c *immix) sprawls() bool { return c.Filled().Size()/2 > c.Capacity() }
 
 // takeHeadroom sets aside an eighth of the free memory, if it is in empty
 // blocks, and makes the next collection a full one. A request for size words
