@@ -140,7 +140,7 @@ var unmodelled = strings.Fields(`
 	AdaptiveSizePolicyWeight AggressiveHeap CMSClassUnloadingEnabled CMSConcurrentMTEnabled CMSEdenChunksRecordAlways
 	CMSFullGCsBeforeCompaction CMSIncrementalMode CMSIncrementalPacing CMSMaxAbortablePrecleanTime
 	CMSParallelInitialMarkEnabled CMSParallelRemarkEnabled CMSPermGenSweepingEnabled CMSScavengeBeforeRemark
-	CMSTriggerRatio CMSWaitDuration ClassUnloadingWithConcurrentMark CompressedClassSpaceSize ConcGCThreads
+	CMSParallelSurvivorRemarkEnabled CMSTriggerRatio CMSWaitDuration ClassUnloadingWithConcurrentMark CompressedClassSpaceSize ConcGCThreads
 	CrashOnOutOfMemoryError ExitOnOutOfMemoryError ExplicitGCInvokesConcurrent
 	ExplicitGCInvokesConcurrentAndUnloadsClasses G1ConcRefinementThreads G1HeapWastePercent G1MaxNewSizePercent
 	G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1NewSizePercent G1OldCSetRegionThresholdPercent
@@ -158,7 +158,11 @@ var unmodelled = strings.Fields(`
 
 // fineTuning matches the families of further such flags.
 var fineTuning = regexp.MustCompile(`^((Use)?Adaptive|G1(Conc|Periodic|RSet|SATB|Update|Confidence|UseAdaptive|EagerReclaim)|GCLocker|` +
-	`MarkStack|ParGC|ParallelOldDeadWood|Shenandoah|(Young|Tenured)GenerationSize|Z(Allocation|Collection|Uncommit))\w*$`)
+	`MarkStack|ParGC|ParallelOldDeadWood|Shenandoah|(Young|Tenured)GenerationSize|Z[A-Z]|` +
+	`CMS(Abortable|Bootstrap|Clean|InitiatingPerm|Preclean|Schedule|Trigger|Yield|OldPLAB)|(Bind|Use)GCTask|AllocateHeapAt|BaseFootPrint|` +
+	`ErgoHeapSize|FullGCHeapDump|GC(CardSize|DrainStack)|Heap(Base|FirstMaximum|MaximumCompaction|Search|SizePerGCThread)|` +
+	`MetaspaceReclaim|NewSizeThread|PLABWeight|PSChunk|ParallelGCBuffer|(Pause|Promoted|Survivor)Padding|QueuedAllocation|` +
+	`RefDiscovery|RegisterFinalizers|TargetPLAB|ThresholdTolerance|UseCompressedStrings)\w*$`)
 
 // absent are the collectors that have no counterpart here.
 var absent = []string{"UseEpsilonGC", "UseShenandoahGC", "UseZGC", "ZGenerational"}
@@ -172,6 +176,21 @@ var unrelated = regexp.MustCompile(`^(` +
 	`Vector|SuperWord|Compil|JVMCI|JNI|Attach|StackTrace|ThreadPriorit|Priority|RefProc|Contended|SharedSpaces|` +
 	`SharedArchive|ServerClassMachine|EscapeAnalysis|StringTable|CounterDecay|Safepoint)\w*|` +
 	`Use(AES|AVX|SSE|SHA|FMA|BMI\d|XMM|Xmm|CLMUL|RTM|Fast|PopCount|Count|Loop|CondCard|CMove|OnStack|StringCache|Spinning)\w*|` +
+	// The just-in-time compilers and the interpreter.
+	`\w*(Loop|JumpTable|BCEA|Recompilation|TrapLimit|TrapBased|Prefetch|Interpreter|Speculation|TypeProfile|Bytecode|Sweep(er|ing|Activity)|` +
+	`ReplayData|BlockLayout|PartialPeel|ValueMap|FPU|Zeroing|RTM)\w*|` +
+	`AliasLevel|ArrayCopyLoadStoreMaxElem|ConditionalMoveLimit|EstimateArgEscape|InteriorEntryAlignment|MaxLabelRootDepth|` +
+	`MethodFlushing|MultiArrayExpandLimit|OnStackReplacePercentage|OptimizePtrCompare|ReassociateInvariants|` +
+	`ReduceInitialCardMarks|RewriteFrequentPairs|SplitIfBlocks|TimeLinearScan|TrackedInitializationLimit|` +
+	`TrustFinalNonStaticFields|ValueSearchLimit|Use(AddressNop|CodeAging|DivMod|New(Code|LongLShift)|StoreImm|Unaligned)\w*|` +
+	// Class loading, agents, locks, signals and threads.
+	`\w*(ClassList|ClassPath|CDS|Redefinition|Verifier|Signal|DTrace|Synchronization)\w*|` +
+	`AdjustStackSizeForTLS|AllowParallelDefineClass|AlwaysLockClassLoader|AssumeMP|AsyncLogBufferSize|DontYieldALot|` +
+	`EagerXrunInit|ExecutingUnitTests|FilterSpuriousWakeups|ForceTimeHighResolution|HotswapAgent|LoadExecStackDllInVMThread|` +
+	`LockingMode|PreserveAllAnnotations|ProcessDistributionStride|RecordDynamicDumpInfo|RelaxAccessControlCheck|` +
+	`RestrictReservedStack|SelfDestructTimer|UnguardOnExecutionViolation|UnsyncloadClass|UserThreadWaitAttemptsAtExit|hashCode|` +
+	`Use(EmptySlotsInSupers|HeavyMonitors|LinuxPosixThreadCPUClocks|Membar|NotificationThread|Oprofile|SHM|` +
+	`SystemMemoryBarrier|VMInterruptibleIO)|` +
 	`ActiveProcessorCount|AggressiveOpts|AutoBoxCacheMax|CompactStrings|CreateCoredumpOnCrash|DontCompileHugeMethods|` +
 	`EnableDynamicAgentLoading|ExtensiveErrorReports|MaxFDLimit|MaxNodeLimit|MaxTrivialSize|NativeMemoryTracking|` +
 	`NodeLimitFudgeFactor|OnError|OptimizeFill|OptimizeStringConcat|PreserveFramePointer|RangeCheckElimination|` +

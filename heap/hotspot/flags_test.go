@@ -75,6 +75,21 @@ func TestFlagsWithoutEffectAreListed(t *testing.T) {
 	}
 }
 
+func TestPastedOptionsKeepTheirMemoryFlags(t *testing.T) {
+	want := parse(t, "-Xmx64m").Flags()
+	for _, others := range []string{
+		"-XX:PerMethodRecompilationCutoff=10000 -XX:PerBytecodeRecompilationCutoff=10000 -XX:NmethodSweepActivity=1",
+		"-XX:+AllowRedefinitionToAddDeleteMethods -XX:-BytecodeVerificationRemote -XX:+FailOverToOldVerifier -XX:hashCode=2",
+		"-XX:+UseMembar -XX:+UnsyncloadClass -XX:+AssumeMP -XX:-UseSignalChaining -XX:+UseAppCDS -XX:LockingMode=1",
+		"-XX:+UseCompressedStrings -XX:+CMSParallelSurvivorRemarkEnabled -XX:+BindGCTaskThreadsToCPUs -XX:-ZProactive",
+	} {
+		s := parse(t, `JAVA_OPTS="-Xmx64m `+others+`"`)
+		if !slices.Equal(s.Skipped, strings.Fields(others)) || !slices.Equal(s.Flags(), want) {
+			t.Errorf("skipped %q, and kept %q", s.Skipped, s.Flags())
+		}
+	}
+}
+
 func TestBadFlags(t *testing.T) {
 	for _, c := range []struct{ flags, problem, suggestion string }{
 		{"-XX:MaxTenuringTreshold=3", "Unrecognized VM option 'MaxTenuringTreshold'", "-XX:MaxTenuringThreshold=3"},
