@@ -293,3 +293,18 @@ func BenchmarkLoadedType(b *testing.B) {
 		})
 	})
 }
+
+func TestFailedAllocationOfALoadedTypeLeavesNoOperand(t *testing.T) {
+	onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+		wantError(t, attempt(h, func(m *heap.Mutator) {
+			array := m.DefineType(m.Keep(m.NewLoader("loader", heap.Nil)), "Array", heap.SlotTail())
+			m.Push(heap.Int(7))
+			defer func() {
+				if top := m.Pop(); !m.Same(top, heap.Int(7)) {
+					t.Errorf("the top operand is %v", top)
+				}
+			}()
+			m.NewArray(array, heap.MiB)
+		}), heap.ErrOutOfMemory)
+	}, heap.MaxSize(heap.MiB))
+}

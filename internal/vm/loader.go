@@ -168,8 +168,9 @@ func (m *Mutator) InfoOf(t *Type) alloc.Address {
 // CreateLoaded is Create for an instance of a loader's type.
 func (m *Mutator) CreateLoaded(t *Type, s object.Shape, values []object.Slot) alloc.Address {
 	m.PushSlowly(object.Slot(m.InfoOf(t)))
+	// If this fails, the program's deferred calls must not find the TypeInfo.
+	defer func() { m.Operands = m.Operands[:len(m.Operands)-1] }()
 	a := m.Create(s, values)
-	m.Operands = m.Operands[:len(m.Operands)-1]
 	m.Write(a, s.Header.Hidden(), object.Slot(t.Loaded.Info))
 	return a
 }
