@@ -3,6 +3,7 @@ package refs
 import (
 	"context"
 	"runtime"
+	"weak"
 
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/heap"
@@ -18,7 +19,8 @@ type Queue struct{ queue *vm.Queue }
 // is released.
 func NewQueue(m *heap.Mutator) *Queue {
 	q := &Queue{access.Mutator(m).NewQueue()}
-	runtime.AddCleanup(q, (*vm.Queue).Release, q.queue)
+	// A strong pointer would hold the heap, whose callbacks may hold q, for ever.
+	runtime.AddCleanup(q, func(inner weak.Pointer[vm.Queue]) { (&Queue{inner.Value()}).Release() }, weak.Make(q.queue))
 	return q
 }
 
@@ -34,6 +36,7 @@ func (q *Queue) Poll(m *heap.Mutator) heap.Ref {
 // Remove takes the oldest reference, waiting for one until ctx is done. It is
 // a blocking call, so it may collect.
 func (q *Queue) Remove(ctx context.Context, m *heap.Mutator) (heap.Ref, error) {
+	vm.Need(ctx != nil, "context")
 	v := access.Mutator(m)
 	m.Safepoint()
 	closed, stopped := v.Heap().Done(), m.Context().Done()

@@ -40,7 +40,10 @@ func (h *Heap) values() *attachments {
 }
 
 func (t *attachments) init(h *Heap) {
-	t.Init(h, attachmentEntryBytes, WeakHooks[*Attachment]{Died: (*Attachment).died})
+	t.Init(h, attachmentEntryBytes, WeakHooks[*Attachment]{
+		Obsolete: func(x *Attachment) bool { return x.released },
+		Died:     func(x *Attachment) { x.dispose(h, attachmentBytes) },
+	})
 	h.mu.Lock()
 	h.attached = append(h.attached, t)
 	h.mu.Unlock()
@@ -143,13 +146,6 @@ func (x *Attachment) Release(notify bool) bool {
 	}
 	taken.finish(x.table.heap, attachmentBytes)
 	return true
-}
-
-// died runs with the heap's and the table's locks held.
-func (x *Attachment) died() {
-	if !x.released {
-		x.dispose(x.table.heap, attachmentBytes)
-	}
 }
 
 // dispose queues x's release, or does it at once if none of the program's code

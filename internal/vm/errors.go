@@ -40,6 +40,16 @@ func Failf(kind error, format string, args ...any) *Failure {
 	return &Failure{fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
 }
 
+// Missing is the failure of a call that was given nil for a Go value that it needs.
+func Missing(what string) *Failure { return Failf(ErrNil, "the %s is nil; give one", what) }
+
+// Need fails unless an argument was given.
+func Need(given bool, what string) {
+	if !given {
+		panic(Missing(what))
+	}
+}
+
 // Recover, when deferred, turns a Failure into an error. Other panics go on.
 func Recover(err *error) {
 	switch p := recover().(type) {

@@ -6,8 +6,9 @@ import "context"
 const finalizerBytes = 64 + blockBytes
 
 // Finalizing is the context of a Run that a finalizer makes. Such a mutator
-// does not wait for finalizers when it is short of memory.
-var Finalizing = context.WithoutCancel(context.Background())
+// does not wait for finalizers when it is short of memory. It is a pointer, so
+// that no context of the program's equals it.
+var Finalizing context.Context = &struct{ context.Context }{context.Background()}
 
 // Finalizer is called with a root whose one slot holds its object.
 type Finalizer func(*Block) error

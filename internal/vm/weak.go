@@ -23,6 +23,8 @@ type WeakHooks[V any] struct {
 	Moved func(V, alloc.Address)
 	// Died is called when an entry is dropped, after finalizers have had their turn.
 	Died func(V)
+	// Obsolete reports whether to drop an entry although its object may be alive.
+	Obsolete func(V) bool
 	// Finalizable, if set, makes this a table of finalizers. It is called in
 	// place of Died, with a new root that keeps the object until it is released.
 	Finalizable func(V, *Block)
@@ -102,6 +104,9 @@ func (t *WeakTable[V]) finalize(scope collector.Scope, locate collector.Locator,
 
 func (t *WeakTable[V]) update(scope collector.Scope, locate collector.Locator) {
 	t.drop(scope, func(e *weakEntry[V]) bool {
+		if t.hooks.Obsolete != nil && t.hooks.Obsolete(e.value) {
+			return true
+		}
 		now := locate(e.object)
 		if now == 0 && t.hooks.Died != nil {
 			t.hooks.Died(e.value)
