@@ -50,4 +50,11 @@ func (h *Heap) Stats() Stats { return Stats(h.vm.Stats()) }
 // The calls come one at a time and in order, just after the pause, on the
 // goroutine that ran it. The next pause waits for them, so hear should be
 // quick. It may call Stats, but must not allocate on this heap or stop it.
-func (h *Heap) Subscribe(hear func(Event)) (cancel func()) { return h.vm.Subscribe(hear) }
+// If it panics on a concurrent collector's goroutine, that counts as a failed
+// callback; see [Heap.AwaitCallbacks]. A nil function hears nothing.
+func (h *Heap) Subscribe(hear func(Event)) (cancel func()) {
+	if hear == nil {
+		return func() {}
+	}
+	return h.vm.Subscribe(hear)
+}

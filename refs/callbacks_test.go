@@ -208,7 +208,7 @@ func (b *busy) Step() collector.Progress {
 func TestCleanersAreAwaitedWhileACollectorWindsDown(t *testing.T) {
 	c, ran := &busy{markcompact.New(), make(chan struct{}), make(chan struct{})}, false
 	defer close(c.finish)
-	h := ht.Open(t, c)
+	h := ht.Open(t, c, heap.StallTimeout(time.Millisecond))
 	ht.Run(t, h, func(m *heap.Mutator) {
 		refs.AddCleaner(m, m.Keep(ht.Box(m, 0)), func() { ran = true })
 		m.Collect()

@@ -52,7 +52,7 @@ func (h *Heap) drain(q *callbackQueue) {
 		err := guard(run, func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
-			h.finishCallback(q, errors.New("it called runtime.Goexit"))
+			h.finishCallback(q, errGoexit)
 			go h.drain(q)
 		})
 		h.mu.Lock()
@@ -61,6 +61,8 @@ func (h *Heap) drain(q *callbackQueue) {
 	q.waiting, q.draining = nil, false
 	h.mu.Unlock()
 }
+
+var errGoexit = errors.New("it called runtime.Goexit")
 
 // guard returns run's error or panic. If run ends the goroutine, it calls exited.
 func guard(run func() error, exited func()) (err error) {
@@ -77,12 +79,17 @@ func guard(run func() error, exited func()) (err error) {
 	return err
 }
 
-func (h *Heap) finishCallback(q *callbackQueue, err error) {
+// noteOutcome counts a callback's failure, if it is one. The lock is held.
+func (h *Heap) noteOutcome(err error) {
 	if err != nil {
 		if h.failedCallbacks++; h.unreported == nil {
 			h.unreported = fmt.Errorf("%w: %w", ErrCallbackFailed, err)
 		}
 	}
+}
+
+func (h *Heap) finishCallback(q *callbackQueue, err error) {
+	h.noteOutcome(err)
 	if reached := q.waiting[0].reached; reached != nil {
 		close(reached)
 	}
@@ -107,7 +114,7 @@ func (q *callbackQueue) drained() <-chan struct{} {
 // AwaitCallbacks waits for the callbacks that are due, and returns the first
 // failure that it has not returned before.
 func (h *Heap) AwaitCallbacks(ctx context.Context) error {
-	h.releaseIfFinished() // a concurrent collector's last step may be delaying the unmapping
+	h.releaseIfFinished() // a listener or an inspection may be delaying the unmapping
 	h.mu.Lock()
 	ends := [...]<-chan struct{}{h.finalizers.drained(), h.cleanups.drained()}
 	h.mu.Unlock()

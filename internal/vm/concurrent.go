@@ -51,12 +51,55 @@ func (h *Heap) drive() {
 				// a pause. Asking again before then would only hold up the others.
 				break
 			}
-			h.asRunning(h.announce)
+			h.announceAsDriver()
 		}
 	}
-	h.driving = false
+	h.stopDriving()
+}
+
+// stopDriving ends the driver, and releases the lock.
+func (h *Heap) stopDriving() {
+	h.driving, h.announcing = false, false
+	h.changed.Broadcast()
 	h.users--
 	_ = h.unlockAndUnmap()
+}
+
+// announceAsDriver calls the listeners. The program could not recover a panic
+// on this goroutine, so one counts as a failed callback.
+func (h *Heap) announceAsDriver() {
+	if !h.hasEvents.Load() {
+		return
+	}
+	var err error
+	h.announcing = true
+	h.asRunning(func() {
+		err = guard(func() error { h.announce(); return nil }, func() {
+			h.mu.Lock()
+			h.noteOutcome(errGoexit)
+			h.stopRunning()
+			h.stopDriving()
+		})
+	})
+	h.announcing = false
+	h.noteOutcome(err)
+}
+
+// outlastDriver waits for the driver's last step, if that is all that keeps a
+// closed heap mapped, so that a program can exit as soon as Close returns. It
+// does not wait for a listener, which may be the caller, or for ever for a step
+// that is stuck. The lock is held.
+func (h *Heap) outlastDriver() {
+	if h.users != 1 || !h.driving {
+		return
+	}
+	h.users++
+	deadline := time.Now().Add(h.Config.StallTimeout)
+	defer time.AfterFunc(h.Config.StallTimeout, h.wakeWaiters).Stop()
+	for h.driving && !h.announcing && time.Now().Before(deadline) {
+		h.changed.Wait()
+	}
+	h.users--
 }
 
 // asRunning runs fn without the lock, holding off pauses.

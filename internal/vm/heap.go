@@ -107,6 +107,7 @@ type Heap struct {
 	sampler    Sampler
 	hugePages  bool
 	driving    bool // a goroutine is stepping the collector
+	announcing bool // that goroutine is calling the listeners
 	history
 	tapping
 	callbacks
@@ -184,6 +185,9 @@ func (h *Heap) close(reason error) {
 
 // unlockAndUnmap releases the lock, and the memory if it is no longer needed.
 func (h *Heap) unlockAndUnmap() error {
+	if h.closed != nil {
+		h.outlastDriver()
+	}
 	if h.closed == nil || h.users > 0 || h.Memory == nil {
 		h.mu.Unlock()
 		return nil

@@ -28,6 +28,13 @@ func (h *Heap) stopRunning() {
 	}
 }
 
+// wakeWaiters lets those who wait for a change look at the clock.
+func (h *Heap) wakeWaiters() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.changed.Broadcast()
+}
+
 func (h *Heap) alertAll() {
 	for _, t := range h.threads {
 		t.raiseAlert()
@@ -54,11 +61,7 @@ func (h *Heap) awaitMutators() error {
 	if h.running == 0 {
 		return h.closed
 	}
-	tick := time.AfterFunc(time.Hour, func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.changed.Broadcast()
-	})
+	tick := time.AfterFunc(time.Hour, h.wakeWaiters)
 	defer tick.Stop()
 	for h.running > 0 && h.closed == nil {
 		waited := time.Since(h.pauseStart)
