@@ -37,6 +37,7 @@ func (m *Mutator) Buffer(r Ref) []byte {
 // must not use m. The buffer lives until fn returns. It is a blocking call, so
 // it may collect.
 func (m *Mutator) WithBuffer(r Ref, fn func([]byte)) {
+	vm.Need(fn != nil, "function")
 	bytes := m.Buffer(r)
 	defer m.Leave(m.Enter())
 	m.Keep(r)

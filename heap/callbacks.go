@@ -1,6 +1,10 @@
 package heap
 
-import "context"
+import (
+	"context"
+
+	"github.com/gckit-go/gckit/internal/vm"
+)
 
 // AwaitCallbacks waits until the callbacks that are due have run, or ctx is
 // done. It does not collect, and works after Close. Inside Run, call it in
@@ -14,4 +18,9 @@ import "context"
 // One that panics or returns an error is counted in Stats, and the rest go on.
 // AwaitCallbacks returns the first such failure since it last returned one, as
 // an [ErrCallbackFailed].
-func (h *Heap) AwaitCallbacks(ctx context.Context) error { return h.vm.AwaitCallbacks(ctx) }
+func (h *Heap) AwaitCallbacks(ctx context.Context) error {
+	if ctx == nil {
+		return vm.Missing("context").Err
+	}
+	return h.vm.AwaitCallbacks(ctx)
+}

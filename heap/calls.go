@@ -36,6 +36,7 @@ func (m *Mutator) EnterCall(name string, locals int, arguments ...Ref) Call {
 // What fn holds with [Mutator.Keep] and [Mutator.NewLocal] are that frame's
 // local handles, and are released when it returns.
 func (m *Mutator) CallNative(name string, fn func() Ref) Ref {
+	vm.Need(fn != nil, "function")
 	frame, _ := m.vm.EnterCall(name, true)
 	return m.Return(Frame{frame}, fn())
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gckit-go/gckit/collector/generational"
+	"github.com/gckit-go/gckit/collector/immix"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/roots"
 )
@@ -146,5 +147,27 @@ func BenchmarkCall(b *testing.B) {
 			call.SetLocal(m, 1, call.Local(m, 0))
 			m.Leave(call.Frame)
 		}
+	})
+}
+
+func TestSynchronizedUnlocksAfterAFailureOnAnotherStack(t *testing.T) {
+	mutate(t, open(t, immix.New()), func(m *heap.Mutator) {
+		lock := m.Keep(m.New(pair))
+		wantError(t, try(m, func() {
+			m.Synchronized(lock, func(heap.Ref) {
+				roots.Switch(m, roots.NewStack(m))
+				m.NewArray(vector, -1)
+			})
+		}), heap.ErrBadSize)
+		if m.HoldsLock(lock) {
+			t.Error("the monitor is still held")
+		}
+	})
+}
+
+func TestTryReturnsTheOverflowOfItsOwnFrame(t *testing.T) {
+	mutate(t, open(t, immix.New(), heap.StackLimit(1)), func(m *heap.Mutator) {
+		m.Enter()
+		wantError(t, try(m, func() {}), heap.ErrStackOverflow)
 	})
 }

@@ -11,7 +11,8 @@ var (
 	ErrStackOverflow = vm.ErrStackOverflow
 	// ErrStaleRef says that a Ref had expired, or came from another mutator or heap.
 	ErrStaleRef = vm.ErrStaleRef
-	// ErrNil says that Nil was given where an object is needed.
+	// ErrNil says that Nil was given where an object is needed, or nil where a
+	// function, a context or the like is.
 	ErrNil = vm.ErrNil
 	// ErrWrongType says that a value is not of the sort that the call needs.
 	ErrWrongType = vm.ErrWrongType

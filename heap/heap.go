@@ -53,8 +53,14 @@ func New(c collector.Collector, options ...Option) (*Heap, error) {
 
 // Close frees the heap. Mutators that are still running fail with [ErrClosed]
 // at their next call that may collect, and the memory is unmapped when the
-// last has returned. Close does not wait for that, and may be called twice.
-func (h *Heap) Close() error { return h.vm.Close() }
+// last has returned. Close does not wait for that, and may be called twice, or
+// on the nil that a failed New returns.
+func (h *Heap) Close() error {
+	if h == nil {
+		return nil
+	}
+	return h.vm.Close()
+}
 
 // Run calls fn with a mutator, and returns fn's error or the failure that
 // ended it. It is cheap, and any number of goroutines may be in it at once.
@@ -64,7 +70,7 @@ func (h *Heap) Close() error { return h.vm.Close() }
 // [ErrStalled], which names fn.
 func (h *Heap) Run(fn func(*Mutator) error) (err error) {
 	m := new(Mutator)
-	if err := h.vm.Enter(&m.vm, vm.CodeOf(fn)); err != nil {
+	if err := h.enter(m, vm.CodeOf(fn)); err != nil {
 		return err
 	}
 	defer m.vm.Exit()
@@ -76,8 +82,11 @@ func (h *Heap) Run(fn func(*Mutator) error) (err error) {
 // mutator's calls that may collect fail with an error that wraps its cause. A
 // loop that does not allocate must call [Mutator.Safepoint] to notice.
 func (h *Heap) RunContext(ctx context.Context, fn func(*Mutator) error) (err error) {
+	if ctx == nil {
+		return vm.Missing("context").Err
+	}
 	m := new(Mutator)
-	if err := h.vm.Enter(&m.vm, vm.CodeOf(fn)); err != nil {
+	if err := h.enter(m, vm.CodeOf(fn)); err != nil {
 		return err
 	}
 	defer m.vm.Exit()
@@ -87,4 +96,14 @@ func (h *Heap) RunContext(ctx context.Context, fn func(*Mutator) error) (err err
 		return context.Cause(ctx)
 	}
 	return fn(m)
+}
+
+func (h *Heap) enter(m *Mutator, code uintptr) error {
+	switch {
+	case h == nil:
+		return fmt.Errorf("%w: it is nil; check the error from heap.New", ErrClosed)
+	case code == 0:
+		return vm.Missing("function").Err
+	}
+	return h.vm.Enter(&m.vm, code)
 }

@@ -108,7 +108,7 @@ func (t *Type) inner() *vm.Type {
 
 // StaticIndex returns the index of the named static field, or -1.
 func (t *Type) StaticIndex(name string) int {
-	if t.vm.Loaded == nil {
+	if t.orZero().Loaded == nil {
 		return -1
 	}
 	return slices.Index(t.vm.Loaded.Statics, name)
@@ -117,10 +117,10 @@ func (t *Type) StaticIndex(name string) int {
 // ID returns a small number that no other type in the process has, for
 // indexing tables. Once a loader's type is unloaded, its id is reused.
 func (t *Type) ID() int {
-	if t.vm.Loaded != nil {
+	if t.orZero().Loaded != nil {
 		return t.vm.Loaded.Number
 	}
-	return int(t.vm.ID)
+	return int(t.orZero().ID)
 }
 
 // Metaspace is a reading of the memory behind a heap's loaders and their types.

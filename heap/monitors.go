@@ -3,6 +3,8 @@ package heap
 import (
 	"math"
 	"time"
+
+	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // Lock takes an object's monitor, waiting while another mutator holds it. A
@@ -19,12 +21,15 @@ func (m *Mutator) Lock(r Ref) { m.vm.Lock(m.vm.Object(r.vm)) }
 func (m *Mutator) Unlock(r Ref) { m.vm.Unlock(m.vm.Object(r.vm)) }
 
 // Synchronized runs fn in a frame of its own while holding an object's monitor,
-// which it releases however fn ends. It gives fn the object, kept. It may collect.
+// which it releases however fn ends. It gives fn the object, kept, and like Try
+// ends on the stack on which it began. It may collect.
 func (m *Mutator) Synchronized(r Ref, fn func(Ref)) {
+	vm.Need(fn != nil, "function")
 	defer m.vm.TryLeave(m.vm.Enter())
 	r = m.Keep(r)
 	m.Lock(r)
 	defer m.Unlock(r)
+	defer m.vm.SwitchBack(m.vm.Coroutine()) // r is good only on this stack
 	fn(r)
 }
 

@@ -40,8 +40,16 @@ func (m *Mutator) Safepoint() { m.vm.Safepoint() }
 // Blocking runs fn, which must not use m, and lets collections go on
 // meanwhile. Wrap anything that may wait in it: a lock, a channel, I/O, or
 // another Run on this heap. It may collect.
-func (m *Mutator) Blocking(fn func()) { m.vm.Blocking(fn) }
+func (m *Mutator) Blocking(fn func()) {
+	vm.Need(fn != nil, "function")
+	m.vm.Blocking(fn)
+}
 
 // Try runs fn in a frame of its own, and returns fn's error or the failure
 // that ended it, such as running out of memory. The mutator can go on either way.
-func (m *Mutator) Try(fn func() error) error { return m.vm.Try(fn) }
+func (m *Mutator) Try(fn func() error) error {
+	if fn == nil {
+		return vm.Missing("function").Err
+	}
+	return m.vm.Try(fn)
+}

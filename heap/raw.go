@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // Word returns word i of a record or word array.
@@ -34,6 +35,7 @@ func (m *Mutator) WriteBytes(r Ref, i int, p []byte) { copy(m.byteRange(r, i, le
 // m's calls that may collect fail and other mutators' collections wait, so fn
 // must not block. It must not keep the slice.
 func (m *Mutator) WithBytes(r Ref, fn func([]byte)) {
+	vm.Need(fn != nil, "function")
 	bytes := m.bytes(m.vm.Object(r.vm))
 	m.vm.Lend(func() { fn(bytes) })
 }

@@ -40,6 +40,7 @@ func (h *Heap) start(name string, daemon bool, fn func(*Mutator) error) *Thread 
 		defer close(t.done)
 		defer cancel()
 		t.err = h.RunContext(ctx, func(m *Mutator) error {
+			vm.Need(fn != nil, "function")
 			m.vm.Become(name, daemon, vm.CodeOf(fn))
 			return fn(m)
 		})
@@ -52,18 +53,29 @@ func (t *Thread) Name() string { return t.name }
 
 // Cancel makes the thread's calls that may collect fail with [context.Canceled],
 // including one in which it is waiting.
-func (t *Thread) Cancel() { t.cancel() }
+func (t *Thread) Cancel() {
+	if t.started() {
+		t.cancel()
+	}
+}
+
+func (t *Thread) started() bool { return t != nil && t.done != nil }
 
 // Wait returns the thread's error once it has ended. All that the thread did
 // happens before that. Inside Run, use [Mutator.Join].
 func (t *Thread) Wait() error {
+	if !t.started() {
+		return vm.Failf(ErrNil, "this thread was never started; start one with Heap.Go").Err
+	}
 	<-t.done
 	return t.err
 }
 
 // Join is [Thread.Wait] for a mutator. It may collect.
 func (m *Mutator) Join(t *Thread) error {
-	m.vm.Await(t.done, nil)
+	if t.started() {
+		m.vm.Await(t.done, nil)
+	}
 	return t.Wait()
 }
 

@@ -87,16 +87,24 @@ func WeakArray(name string) *Type {
 }
 
 // Name returns the name with which t was defined. Names need not be unique.
-func (t *Type) Name() string { return t.vm.Name }
+func (t *Type) Name() string { return t.orZero().Name }
 
 // String returns t's name.
-func (t *Type) String() string { return t.vm.Name }
+func (t *Type) String() string { return t.Name() }
 
 // SlotIndex returns the index of the named slot, or -1.
-func (t *Type) SlotIndex(name string) int { return slices.Index(t.vm.Slots, name) }
+func (t *Type) SlotIndex(name string) int { return slices.Index(t.orZero().Slots, name) }
 
 // WordIndex returns the index of the named word, or -1.
-func (t *Type) WordIndex(name string) int { return slices.Index(t.vm.Words, name) }
+func (t *Type) WordIndex(name string) int { return slices.Index(t.orZero().Words, name) }
+
+// orZero lets the nil that FindType may return answer as a type with no fields.
+func (t *Type) orZero() *vm.Type {
+	if t == nil {
+		return new(vm.Type)
+	}
+	return &t.vm
+}
 
 // check fails unless programs may allocate t.
 func (t *Type) check() {

@@ -17,9 +17,7 @@ type Cleaner struct{ attachment *vm.Attachment }
 //
 // AddCleaner may collect, and protects its argument if it does.
 func AddCleaner(m *heap.Mutator, target heap.Ref, clean func()) Cleaner {
-	if clean == nil {
-		panic(vm.Failf(heap.ErrNil, "the cleaner is nil; give a function"))
-	}
+	vm.Need(clean != nil, "cleaner")
 	x := &vm.Attachment{Value: clean, OnRelease: func(clean any) { clean.(func())() }}
 	access.Mutator(m).AddCleaner(access.Ref(target), x)
 	return Cleaner{x}

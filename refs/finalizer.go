@@ -17,9 +17,7 @@ import (
 //
 // AddFinalizer may collect, and protects its argument if it does.
 func AddFinalizer(m *heap.Mutator, target heap.Ref, finalize func(Finalized) error) {
-	if finalize == nil {
-		panic(vm.Failf(heap.ErrNil, "the finalizer is nil; give a function"))
-	}
+	vm.Need(finalize != nil, "finalizer")
 	h := m.Heap()
 	access.Mutator(m).AddFinalizer(access.Ref(target), func(root *vm.Block) error { return finalize(Finalized{h, root}) })
 }
@@ -40,6 +38,7 @@ func (f Finalized) Run(fn func(m *heap.Mutator, target heap.Ref) error) error {
 	return f.heap.RunContext(vm.Finalizing, func(m *heap.Mutator) error {
 		v := access.Mutator(m)
 		f.root.Check(v, "finalized object")
+		vm.Need(fn != nil, "function")
 		return fn(m, m.Keep(fresh(v, f.root.Slots[0])))
 	})
 }

@@ -26,6 +26,17 @@ func (m *Mutator) Switch(c *Coroutine) *Coroutine {
 	return previous
 }
 
+// Coroutine returns the stack that m, which is running, is using, or nil for its own.
+func (m *Mutator) Coroutine() *Coroutine { return m.thread.coroutine }
+
+// SwitchBack is Switch for unwinding, which must not fail. If c has been
+// released or taken since, m goes to its own stack.
+func (m *Mutator) SwitchBack(c *Coroutine) {
+	if m.thread.coroutine != c && !m.trySwitch(c) {
+		m.switchTo(nil)
+	}
+}
+
 func (m *Mutator) trySwitch(c *Coroutine) bool {
 	if c != nil && (c.state.Load() == released || !c.inUse.CompareAndSwap(false, true)) {
 		return false

@@ -96,14 +96,13 @@ func (m *Mutator) TryLeave(f Frame) bool {
 
 // Try runs fn in a frame of its own, and returns its error or failure.
 func (m *Mutator) Try(fn func() error) (err error) {
+	m.Check()
+	defer Recover(&err) // already, as there may be no room for the frame
 	frame, coroutine := m.Enter(), m.thread.coroutine
 	defer func() {
-		if m.thread.coroutine != coroutine && !m.trySwitch(coroutine) {
-			m.switchTo(nil)
-		}
+		m.SwitchBack(coroutine)
 		m.TryLeave(frame)
 	}()
-	defer Recover(&err)
 	return fn()
 }
 
