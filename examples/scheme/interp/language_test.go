@@ -14,6 +14,7 @@ import (
 const language = `
 (define (f . xs) xs) (list (f) (f 1 2) ((lambda (a b . c) (list a b c)) 1 2 3 4)) ==> (() (1 2) (1 2 (3 4)))
 (define (counter) (let ((n 0)) (lambda () (set! n (+ n 1)) n))) (define c (counter)) (c) (list (c) ((counter))) ==> (2 1)
+(begin (put 'a 'x 1) (put 'a 'y 2) (put 'b 'x 3) (put 'a 'x 4) (list (get 'a 'x) (get 'a 'y) (get 'b 'x) (get 'b 'y) (get 'c 'x '()))) ==> (4 2 3 #f ())
 (define ((adder a) b) (+ a b)) ((adder 1) 2) ==> 3
 (let ((x 1)) (let ((x 2) (y x)) (let* ((z (+ x y)) (z (* z z))) (list x y z)))) ==> (2 1 9)
 (letrec ((e? (lambda (n) (or (= n 0) (o? (- n 1))))) (o? (lambda (n) (and (> n 0) (e? (- n 1)))))) (e? 11)) ==> #f

@@ -162,6 +162,18 @@
   (set! %gensyms (+ %gensyms 1))
   (string->uninterned-symbol (string-append "g" (number->string %gensyms))))
 
+;; Property lists, which programs translated from Lisp expect: (symbol (key . value) ...) each.
+(define %properties '())
+(define (get symbol key . default)
+  (let* ((owner (assq symbol %properties)) (property (and owner (assq key (cdr owner)))))
+    (if property (cdr property) (%optional default #f))))
+(define (put symbol key value)
+  (let* ((owner (assq symbol %properties)) (property (and owner (assq key (cdr owner)))))
+    (cond (property (set-cdr! property value))
+          (owner (set-cdr! owner (cons (cons key value) (cdr owner))))
+          (else (set! %properties (cons (list symbol (cons key value)) %properties))))
+    value))
+
 ;;; Numbers
 
 (define (1+ x) (+ x 1))
