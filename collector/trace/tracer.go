@@ -27,7 +27,6 @@ type Tracer struct {
 	pages      pages
 	workers    []*worker // the calling goroutine's, then any helpers'
 	references References
-	edges      []object.Edge
 	landmarks  []alloc.Address // a sample of the objects marked
 	ranks      []uint32        // for compaction
 	targets    sync.Mutex      // guards plan.To and plan.Promote
@@ -125,14 +124,15 @@ func (t *Tracer) Step(budget int) bool { return t.workers[0].work(budget) }
 // Mutators must be stopped.
 func (t *Tracer) Finish() Result {
 	t.references.Process(t.host, t.plan.Scope, reachability{t})
-	total := Result{Edges: t.edges[:0]}
-	for _, w := range t.workers {
-		w.finish()
-		total.add(&w.result)
+	// The first worker's result becomes the total, so its edges are not copied.
+	total := &t.workers[0].result
+	for i, w := range t.workers {
+		if w.finish(); i > 0 {
+			total.add(&w.result)
+		}
 		t.landmarks = append(t.landmarks, w.landmarks...)
 	}
-	t.edges = total.Edges
-	return total
+	return *total
 }
 
 // locate returns where the object at a is now, or 0 if it has not been reached.
