@@ -46,7 +46,7 @@ type Outcome string
 // The common outcomes.
 const (
 	Completed       Outcome = ""
-	Skipped         Outcome = "skipped"          // not tried, as its survivors might not fit
+	Skipped         Outcome = "skipped"          // not tried, as when survivors might not fit
 	PromotionFailed Outcome = "promotion-failed" // some survivors did not fit
 )
 

@@ -36,11 +36,16 @@ type slotRange struct {
 // what the last pause counted, and the losers discard what they read.
 type barrier struct {
 	log
-	graph  object.Graph
-	logged alloc.Bitmap
+	graph    object.Graph
+	logged   alloc.Bitmap
+	space    *logSpace
+	reported int64 // the bytes of log that space knows of
 }
 
 func (b *barrier) Write(a alloc.Address, i int, _ object.Slot) {
+	if b.space.overflowed() {
+		return
+	}
 	h := b.graph.Header(a)
 	n := countedSlots(h)
 	if n < bigArray {
@@ -78,6 +83,10 @@ func (b *barrier) keepIf(claimed bool, before int) {
 	if !claimed {
 		b.written, b.overwritten = b.written[:len(b.written)-1], b.overwritten[:before]
 	}
+	if size := rangeBytes*int64(len(b.written)) + slotBytes*int64(len(b.overwritten)); size-b.reported > b.space.batch() {
+		b.space.used.Add(size - b.reported)
+		b.reported = size
+	}
 }
 
 func (b *barrier) bit(e object.Edge) (*uint64, uint64) {
@@ -96,6 +105,6 @@ func (b *barrier) drain() log {
 		}
 	}
 	noted := b.log
-	b.log = log{b.written[:0], b.overwritten[:0]}
+	b.log, b.reported = log{emptied(b.written), emptied(b.overwritten)}, 0
 	return noted
 }

@@ -1,6 +1,8 @@
 package refcount
 
 import (
+	"iter"
+	"math"
 	"slices"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -12,6 +14,9 @@ import (
 // stuck is the count that is never changed again. A count lies in its header's
 // age, which the object's slots bring into the cache anyway.
 const stuck = object.MaxAge
+
+// batchSlots is how many objects have their headers loaded together.
+const batchSlots = 64
 
 // counts keeps the reference counts. An object is marked exactly while it is
 // counted, and its slots count toward others' for just as long:
@@ -30,8 +35,14 @@ type counts struct {
 	born  alloc.Words // newly counted in this pause
 
 	roots   []object.Slot   // what the roots held at the last pause
-	pending []object.Slot   // increments, or decrements, that are still to be made
+	pending []slotRange     // increments, or decrements, that are still to be made
 	weak    []alloc.Address // counted objects with slots that do not count
+
+	// maxPending bounds pending. Passing it loses the counts.
+	maxPending int
+	lost       bool
+
+	touched object.Header // keeps touch from being optimised away
 
 	references trace.References
 }
@@ -47,23 +58,30 @@ func countedSlots(h object.Header) int {
 	return h.AllSlots()
 }
 
-// update applies the logs, frees what is left without references, and returns the
-// words of the new objects that survived.
-func (c *counts) update(logs []log) alloc.Words {
+// update applies the logs and frees what is left without references. It reports
+// false, and leaves the counts and marks useless, if that takes too much memory.
+func (c *counts) update(logs []log) bool {
 	// Increments come first, so that no count touches zero on its way.
-	c.born = 0
+	c.born, c.lost = 0, false
 	formerRoots := slices.Clone(c.roots)
-	c.countRoots()
+	c.readRoots()
+	c.adjust(c.roots, c.increment, c.maxPending)
+	written := make([]object.Slot, 0, batchSlots+bigArray)
 	for _, l := range logs {
 		for _, slots := range l.written {
-			c.increment(c.graph.Range(slots.first, int(slots.n)))
+			if written = append(written, c.graph.Range(slots.first, int(slots.n))...); len(written) >= batchSlots {
+				c.adjust(written, c.increment, c.maxPending)
+				written = written[:0]
+			}
 		}
 	}
-	c.decrement(formerRoots)
+	c.adjust(written, c.increment, c.maxPending)
+	c.adjust(formerRoots, c.decrement, c.maxPending)
 	for _, l := range logs {
-		for piece := range slices.Chunk(l.overwritten, 256) {
-			c.decrement(piece)
-		}
+		c.adjust(l.overwritten, c.decrement, c.maxPending)
+	}
+	if c.lost {
+		return false
 	}
 
 	c.weak = slices.DeleteFunc(c.weak, func(a alloc.Address) bool {
@@ -71,73 +89,141 @@ func (c *counts) update(logs []log) alloc.Words {
 	})
 	c.discover(c.weak)
 	c.references.Process(c.host, collector.Everything, reachability{c})
-	return c.born
+	return true
 }
 
-// recount counts everything that the roots lead to, all of which lies in filled.
+// recount counts afresh the objects that a trace has marked, all of which lie in
+// filled. It goes by address, so it needs no work list.
 func (c *counts) recount(filled alloc.Span) {
-	c.marks.Clear(filled)
-	c.live, c.weak = 0, c.weak[:0]
-	c.countRoots()
+	c.live, c.lost, c.weak = c.marks.Count(filled), false, c.weak[:0]
+	for a, h := range c.marked(filled) {
+		c.enrol(a, h.WithAge(0))
+	}
+	count := func(slots []object.Slot) {
+		for _, s := range slots {
+			if s.IsObject() {
+				c.graph.SetHeader(s.Address(), c.graph.Header(s.Address()).Older())
+			}
+		}
+	}
+	c.readRoots()
+	count(c.roots)
+	for a, h := range c.marked(filled) {
+		count(c.graph.Range(object.EdgeAt(a, 0), countedSlots(h)))
+	}
 }
 
-func (c *counts) countRoots() {
+// marked yields the marked objects in s.
+func (c *counts) marked(s alloc.Span) iter.Seq2[alloc.Address, object.Header] {
+	return func(yield func(alloc.Address, object.Header) bool) {
+		for s.Start = c.marks.NextSet(s); s.Start < s.End; s.Start = c.marks.NextSet(s) {
+			for end := c.marks.NextClear(s); s.Start < end; {
+				h := c.graph.Header(s.Start)
+				if !yield(s.Start, h) {
+					return
+				}
+				s.Start = s.Start.Add(c.graph.SizeWith(s.Start, h))
+			}
+		}
+	}
+}
+
+func (c *counts) readRoots() {
 	c.roots = c.roots[:0]
 	for root := range c.host.Roots(collector.Everything) {
 		c.roots = append(c.roots, *root)
 	}
-	c.increment(c.roots)
 }
 
-func (c *counts) increment(slots []object.Slot) {
-	for c.push(slots); len(c.pending) > 0; {
-		a, h := c.pop()
-		if c.marks.Has(a) {
-			c.graph.SetHeader(a, h.Older())
-			continue
+// adjust applies change to the objects in slots, and to those in the slots that
+// it pushes, depth first. It gives up if more than limit ranges are waiting.
+func (c *counts) adjust(slots []object.Slot, change func(alloc.Address), limit int) {
+	for i, s := range slots {
+		if c.lost {
+			return
 		}
-		size := c.graph.SizeWith(a, h)
-		c.marks.Set(alloc.Span{Start: a, End: a.Add(size)})
-		c.live, c.born = c.live+size, c.born+size
-		n := countedSlots(h)
-		if n > 0 {
-			h = h.With(unlogged)
+		if i%batchSlots == 0 {
+			c.touch(slots[i:min(i+batchSlots, len(slots))])
 		}
-		if n < h.AllSlots() {
-			c.weak = append(c.weak, a)
+		if s.IsObject() {
+			change(s.Address())
 		}
-		c.graph.SetHeader(a, h.WithAge(1))
-		c.push(c.graph.Range(object.EdgeAt(a, 0), n))
-	}
-}
-
-func (c *counts) decrement(slots []object.Slot) {
-	for c.push(slots); len(c.pending) > 0; {
-		switch a, h := c.pop(); h.Age() {
-		case stuck:
-		case 1:
-			size := c.graph.SizeWith(a, h)
-			c.marks.Clear(alloc.Span{Start: a, End: a.Add(size)})
-			c.live -= size
-			c.push(c.graph.Range(object.EdgeAt(a, 0), countedSlots(h)))
-		default:
-			c.graph.SetHeader(a, h.WithAge(h.Age()-1))
+		for len(c.pending) > 0 {
+			if len(c.pending) > limit {
+				c.pending, c.lost = nil, true
+			} else if next := c.pop(); next.IsObject() {
+				change(next.Address())
+			}
 		}
 	}
 }
 
-func (c *counts) push(slots []object.Slot) {
+// touch loads the headers of the objects in slots, so that the cache misses overlap.
+func (c *counts) touch(slots []object.Slot) {
 	for _, s := range slots {
 		if s.IsObject() {
-			c.pending = append(c.pending, s)
+			c.touched ^= c.graph.Header(s.Address())
 		}
 	}
 }
 
-func (c *counts) pop() (alloc.Address, object.Header) {
-	a := c.pending[len(c.pending)-1].Address()
-	c.pending = c.pending[:len(c.pending)-1]
-	return a, c.graph.Header(a)
+func (c *counts) increment(a alloc.Address) {
+	h := c.graph.Header(a)
+	if c.marks.Has(a) {
+		c.graph.SetHeader(a, h.Older())
+		return
+	}
+	size := c.graph.SizeWith(a, h)
+	c.marks.Set(alloc.Span{Start: a, End: a.Add(size)})
+	c.live, c.born = c.live+size, c.born+size
+	c.enrol(a, h.WithAge(1))
+	c.push(a, h)
+}
+
+// enrol gives a newly counted object its header, and has its slots watched.
+func (c *counts) enrol(a alloc.Address, h object.Header) {
+	n := countedSlots(h)
+	if n > 0 {
+		h = h.With(unlogged)
+	}
+	if n < h.AllSlots() {
+		c.weak = append(c.weak, a)
+	}
+	c.graph.SetHeader(a, h)
+}
+
+func (c *counts) decrement(a alloc.Address) {
+	switch h := c.graph.Header(a); h.Age() {
+	case stuck:
+	case 1:
+		size := c.graph.SizeWith(a, h)
+		c.marks.Clear(alloc.Span{Start: a, End: a.Add(size)})
+		c.live -= size
+		c.push(a, h)
+	default:
+		c.graph.SetHeader(a, h.WithAge(h.Age()-1))
+	}
+}
+
+// push adds an object's slots as far as the last that holds an object, so that
+// following a list leaves nothing behind.
+func (c *counts) push(a alloc.Address, h object.Header) {
+	first := object.EdgeAt(a, 0)
+	for i, s := range slices.Backward(c.graph.Range(first, countedSlots(h))) {
+		if s.IsObject() {
+			c.pending = append(c.pending, slotRange{first, uint32(i + 1)})
+			return
+		}
+	}
+}
+
+func (c *counts) pop() object.Slot {
+	top := &c.pending[len(c.pending)-1]
+	s := *c.graph.At(top.first)
+	if top.first, top.n = top.first+1, top.n-1; top.n == 0 {
+		c.pending = c.pending[:len(c.pending)-1]
+	}
+	return s
 }
 
 func (c *counts) discover(weak []alloc.Address) {
@@ -160,7 +246,8 @@ func (r reachability) Locate(a alloc.Address) alloc.Address {
 func (r reachability) Visit(root *object.Slot) {
 	known := len(r.weak)
 	r.roots = append(r.roots, *root)
-	r.increment(r.roots[len(r.roots)-1:])
+	// References have been cleared by now, so it is too late to give up.
+	r.adjust(r.roots[len(r.roots)-1:], r.increment, math.MaxInt)
 	r.discover(r.weak[known:])
 }
 

@@ -19,9 +19,17 @@
 // but treats soft references and ephemerons as strong. A trace deals with all
 // of those. It runs when half of the memory that the last one left free has
 // filled up, and compacts the heap if a request would otherwise fail.
+//
+// # Memory
+//
+// The mutators' logs and a pause's work list are in Go's memory, and each may
+// take a 64th of the heap's budget. Logs that are half full bring the next pause
+// forward. If either overflows, the counts are given up and a trace replaces them.
 package refcount
 
 import (
+	"math"
+
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/object"
@@ -36,7 +44,8 @@ const Counting collector.Kind = "Counting"
 type Option func(*refCount)
 
 // WithoutBackup never traces, so what counting cannot free leaks, even from a
-// full collection. It is for showing why the trace is there.
+// full collection, and the logs and work list have no bound. It is for showing
+// why the trace is there.
 func WithoutBackup() Option { return func(c *refCount) { c.noBackup = true } }
 
 // New returns a reference-counting collector for one heap.
@@ -56,7 +65,10 @@ type refCount struct {
 	traced   alloc.Words // what the last trace left
 	barriers []*barrier
 	// logged has the words of big arrays that some barrier has noted.
-	logged alloc.Bitmap
+	logged   alloc.Bitmap
+	logSpace logSpace
+	// early says that a request has been refused for the logs' sake.
+	early bool
 }
 
 func (c *refCount) Init(host collector.Host) error {
@@ -64,24 +76,45 @@ func (c *refCount) Init(host collector.Host) error {
 	c.counts = counts{host: host, graph: object.In(memory), marks: alloc.NewBitmap(memory)}
 	c.FreeRuns = alloc.NewFreeRuns(memory, memory.Span(), host.Config().Min, c.marks)
 	c.tracer, c.logged = trace.New(host, 1), alloc.NewBitmap(memory)
+	limit := host.Config().Max.Bytes() / limitShare
+	c.logSpace.due, c.logSpace.limit, c.maxPending = limit/2, limit, int(limit/rangeBytes)
+	if c.noBackup {
+		c.logSpace.limit, c.maxPending = math.MaxInt64, math.MaxInt
+	}
 	host.UseLanes()
 	host.SetBarrierMask(unlogged)
 	return nil
 }
 
+func (c *refCount) Allocate(r alloc.Request) alloc.Grant {
+	if !r.Urgent && c.logSpace.wantsPause() {
+		c.early = true
+		return alloc.Grant{}
+	}
+	return c.FreeRuns.Allocate(r)
+}
+
 func (c *refCount) Collect(r collector.Request) collector.Report {
+	early, overflowed := c.early, c.logSpace.overflowed()
+	if c.early = false; early && overflowed && !r.Full {
+		// Other mutators filled the logs before they stopped. There is still
+		// room, and tracing before it is used would look like thrashing.
+		return collector.Report{Kind: Counting, Outcome: collector.Skipped}
+	}
 	logs := make([]log, len(c.barriers))
 	for i, b := range c.barriers {
 		logs[i] = b.drain()
 	}
-	var report collector.Report
-	if r.Full && !c.noBackup {
+	c.logSpace.used.Store(0)
+
+	report := collector.Report{Kind: Counting}
+	if r.Full && !c.noBackup || overflowed || !c.update(logs) {
 		report = c.backUp(r)
 	} else {
-		report = collector.Report{Kind: Counting, Marked: c.update(logs).Bytes()}
+		report.Marked = c.born.Bytes()
 		c.Sweep(c.marks, c.live)
 	}
-	if r.Full || c.noBackup {
+	if report.Kind == collector.FullCollection || c.noBackup {
 		c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
 	} else {
 		report.NeedFull = c.live > c.traced+(c.Capacity()-c.traced)/2
@@ -107,7 +140,7 @@ func (c *refCount) Usage() []collector.Space {
 }
 
 func (c *refCount) NewBarrier() collector.Barrier {
-	b := &barrier{graph: c.graph, logged: c.logged}
+	b := &barrier{graph: c.graph, logged: c.logged, space: &c.logSpace}
 	c.barriers = append(c.barriers, b)
 	return b
 }

@@ -2,14 +2,19 @@ package refcount_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/refcount"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/proptest"
 	"github.com/gckit-go/gckit/refs"
+	"github.com/gckit-go/gckit/roots"
 )
 
 var vector = heap.Array("Vector")
@@ -104,6 +109,111 @@ func TestAPauseDoesNotVisitWhatHasNotChanged(t *testing.T) {
 			t.Errorf("a %s pause counted %d bytes, want one link", e.Kind, e.Marked)
 		}
 	})
+}
+
+// withTable runs fn in a 4 MiB heap, with a counted table of 30,000 links whose
+// stores would fill the logs several times over.
+func withTable(t *testing.T, fn func(m *heap.Mutator, table heap.Ref)) {
+	h := heaptest.Open(t, refcount.New(), heap.MaxSize(4*heap.MiB), heap.Verify(), heap.Poison())
+	heaptest.Run(t, h, func(m *heap.Mutator) {
+		table := m.Keep(m.NewArray(vector, 30_000))
+		for i := range m.Len(table) {
+			m.Store(table, i, m.New(link))
+		}
+		m.Collect()
+		fn(m, table)
+	})
+}
+
+func TestFillingLogsBringPausesForward(t *testing.T) {
+	withTable(t, func(m *heap.Mutator, table heap.Ref) {
+		before := m.Heap().Stats()
+		for i := range m.Len(table) {
+			child := m.NewArray(vector, 10)
+			m.Store(m.Load(table, i), 0, child)
+			m.Store(m.Load(table, i), 0, heap.Nil)
+		}
+		after := m.Heap().Stats()
+		if after.Collections < before.Collections+3 || after.FullCollections != before.FullCollections {
+			t.Errorf("%d pauses of which %d traced, want several and none",
+				after.Collections-before.Collections, after.FullCollections-before.FullCollections)
+		}
+	})
+}
+
+func TestOverflowingLogsLeadToATraceAndExactCounts(t *testing.T) {
+	withTable(t, func(m *heap.Mutator, table heap.Ref) {
+		for i := 0; i < m.Len(table); i += 2 {
+			m.Store(m.Load(table, i), 0, m.Load(table, i+1))
+			m.Store(table, i+1, heap.Nil)
+		}
+		traced := m.CollectYoung()
+		heaptest.Equal(t, "the pause after the overflow", traced.Kind, collector.FullCollection)
+		m.Store(table, 0, heap.Nil)
+		counted := m.CollectYoung()
+		heaptest.Equal(t, "the next pause", counted.Kind, refcount.Counting)
+		heaptest.Equal(t, "the bytes that it freed", traced.Used()-counted.Used(), 2*16)
+	})
+}
+
+// refusing tells of the first request that its collector refuses.
+type refusing struct {
+	collector.Collector
+	collector.Barriers
+	refused func()
+}
+
+func (r *refusing) Allocate(want alloc.Request) alloc.Grant {
+	grant := r.Collector.Allocate(want)
+	if grant.Size() == 0 {
+		r.refused()
+	}
+	return grant
+}
+
+func TestAnEarlyPauseIsSkippedIfTheLogsOverflowBeforeIt(t *testing.T) {
+	c := refcount.New()
+	watched := &refusing{c, c.(collector.Barriers), func() {}}
+	h := heaptest.Open(t, watched, heap.MaxSize(4*heap.MiB), heap.Verify(), heap.Poison())
+	heaptest.Run(t, h, func(m *heap.Mutator) {
+		shared := roots.NewHandle(m, m.NewArray(vector, 100_000))
+		m.Collect()
+		ready, refused := make(chan struct{}), make(chan struct{})
+		watched.refused = sync.OnceFunc(func() { close(refused) })
+		writer := h.Go("writer", func(m *heap.Mutator) error {
+			table := shared.Get(m)
+			for i := range m.Len(table) {
+				if m.Store(table, i, heap.Int(i)); i == 10_000 { // the logs are over half full
+					close(ready)
+					<-refused
+				}
+			}
+			return nil
+		})
+		m.Blocking(func() { <-ready })
+		m.NewArray(vector, 50_000)
+		heaptest.Equal(t, "the early pause", h.Stats().Last.Outcome, collector.Skipped)
+		heaptest.Equal(t, "the writer's error", m.Join(writer), nil)
+		heaptest.Equal(t, "the next pause", m.CollectYoung().Kind, collector.FullCollection)
+	})
+}
+
+func TestOnlyADeepWorkListLeadsToATrace(t *testing.T) {
+	for want, rest := range map[collector.Kind]int{collector.FullCollection: 0, refcount.Counting: 1} {
+		withTable(t, func(m *heap.Mutator, table heap.Ref) {
+			// A list linked through its first slot leaves each second one waiting.
+			list := m.NewLocal(heap.Nil)
+			for range 20_000 {
+				node := m.NewArray(vector, 2)
+				m.Store(node, rest, list.Get(m))
+				m.Store(node, 1-rest, table)
+				list.Set(m, node)
+			}
+			e := m.CollectYoung()
+			heaptest.Equal(t, "the pause", e.Kind, want)
+			heaptest.Equal(t, "the bytes that it freed", e.Freed(), 0)
+		})
+	}
 }
 
 // A pause after a few stores should cost the same whatever is live.
