@@ -34,8 +34,9 @@ func bounded[T int | int64 | time.Duration](name string, value, low, high T, set
 }
 
 // MaxSize is the heap's whole budget, copy reserve included: from 64 KiB to
-// 16 GiB. Side tables add under 5%. The default is a quarter of the memory
-// that the process may use.
+// 16 GiB. Side tables add under 5%, and work lists and remembered sets, which
+// are in Go's memory, some more. The default is a quarter of the memory that
+// the process may use.
 func MaxSize(bytes int64) Option {
 	return bounded("MaxSize", bytes, smallestHeap, 16*GiB, func(c *vm.Config) { c.Max = alloc.WordsFor(bytes).Floor(alloc.Page) })
 }
