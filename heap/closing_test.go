@@ -17,7 +17,7 @@ import (
 // onEagerCollectors runs test with the concurrent collectors, set to be always in a cycle.
 func onEagerCollectors(t *testing.T, test func(*testing.T, *heap.Heap)) {
 	for name, c := range map[string]collector.Collector{
-		"cms": cms.New(cms.InitiatingOccupancy(0), cms.InitiatingOccupancyOnly(true)),
+		"cms": cms.New(cms.InitiatingOccupancy(0), cms.InitiatingOccupancyOnly()),
 		"g1":  g1.New(g1.InitiatingOccupancy(0)),
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open(t, c, heap.MaxSize(64*heap.MiB))) })

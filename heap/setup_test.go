@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/examples/collectors"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 )
 
 var (
@@ -17,27 +17,12 @@ var (
 	floats = heap.WordArray("Floats")
 )
 
-func open(tb testing.TB, c collector.Collector, options ...heap.Option) *heap.Heap {
-	tb.Helper()
-	h, err := heap.New(c, options...)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { h.Close() })
-	return h
-}
+var open, mutate = heaptest.New, heaptest.Run
 
 // onEveryCollector runs test with a heap of each built-in collector.
 func onEveryCollector(t *testing.T, test func(*testing.T, *heap.Heap), options ...heap.Option) {
 	for _, c := range collectors.All() {
 		t.Run(c.Name, func(t *testing.T) { test(t, open(t, c.New(), options...)) })
-	}
-}
-
-func mutate(tb testing.TB, h *heap.Heap, fn func(*heap.Mutator)) {
-	tb.Helper()
-	if err := attempt(h, fn); err != nil {
-		tb.Error(err)
 	}
 }
 

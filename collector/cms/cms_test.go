@@ -9,6 +9,7 @@ import (
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/cms"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/steptest"
 	"github.com/google/go-cmp/cmp"
 )
@@ -22,7 +23,7 @@ func run(t *testing.T, body func(*steptest.Mutator), options ...cms.Option) {
 
 // oldTable returns a table of n arrays of the given size, in order in old.
 func oldTable(m *steptest.Mutator, n, size int) heap.Ref {
-	table := m.Keep(m.NewArray(steptest.Array, n))
+	table := m.Keep(m.NewArray(heaptest.Array, n))
 	for i := range n {
 		m.Fill(table, i, size)
 	}
@@ -81,10 +82,10 @@ func TestCycleStartsAtTheInitiatingOccupancy(t *testing.T) {
 	for want, options := range map[int][]cms.Option{
 		30: {cms.InitiatingOccupancy(30)},
 		50: {cms.InitiatingOccupancy(75)},
-		75: {cms.InitiatingOccupancy(75), cms.InitiatingOccupancyOnly(true)},
+		75: {cms.InitiatingOccupancy(75), cms.InitiatingOccupancyOnly()},
 	} {
 		run(t, func(m *steptest.Mutator) {
-			table := m.Keep(m.NewArray(steptest.Array, 2048))
+			table := m.Keep(m.NewArray(heaptest.Array, 2048))
 			for i := 0; m.Step() == collector.Idle; i++ {
 				m.Fill(table, i, heap.KiB)
 			}
@@ -98,7 +99,7 @@ func TestCycleStartsAtTheInitiatingOccupancy(t *testing.T) {
 func TestLargeObjectsAloneStartACycle(t *testing.T) {
 	run(t, func(m *steptest.Mutator) {
 		for range 100 {
-			m.NewArray(steptest.Bytes, 100*heap.KiB)
+			m.NewArray(heaptest.Bytes, 100*heap.KiB)
 			m.Settle()
 		}
 		if !m.Saw(cms.Remark) || m.Saw(collector.FullCollection) {
@@ -162,7 +163,7 @@ func TestPromotionFailureCompacts(t *testing.T) {
 func TestEdenFollowsThePauseGoalThroughACycle(t *testing.T) {
 	largestEden := func(goal time.Duration) (largest int64) {
 		steptest.Run(t, cms.New(cms.PauseGoal(goal), cms.InitiatingOccupancy(0)), 24*heap.MiB, func(m *steptest.Mutator) {
-			table := m.Keep(m.NewArray(steptest.Array, 256))
+			table := m.Keep(m.NewArray(heaptest.Array, 256))
 			for i := range 8 << 10 {
 				m.Fill(table, i%256, heap.KiB)
 				m.Step()

@@ -32,9 +32,9 @@ func defaults() settings {
 func InitiatingOccupancy(percent int) Option { return func(s *settings) { s.initiating = percent } }
 
 // InitiatingOccupancyOnly says that nothing else starts a cycle
-// (-XX:UseCMSInitiatingOccupancyOnly). By default the first starts at 50%, and
+// (-XX:+UseCMSInitiatingOccupancyOnly). By default the first starts at 50%, and
 // later ones as early as the last shows to be needed.
-func InitiatingOccupancyOnly(only bool) Option { return func(s *settings) { s.initiatingOnly = only } }
+func InitiatingOccupancyOnly() Option { return func(s *settings) { s.initiatingOnly = true } }
 
 // PauseGoal is the time that a young collection should not exceed
 // (-XX:MaxGCPauseMillis). Eden fills only as far as that allows. The default is 5 ms.

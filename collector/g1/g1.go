@@ -56,9 +56,9 @@ const ToSpaceExhausted collector.Outcome = "to-space-exhausted"
 // unlogged marks the old objects that are not in the remembered set.
 const unlogged = object.Flag0
 
-// New returns a G1 collector for one heap. Unless the
-// heap's options say otherwise it uses a worker for each processor, up to 8,
-// and half as many in pauses whose goal is under 20 ms.
+// New returns a G1 collector for one heap. Unless the heap's options say
+// otherwise it uses a worker for each processor, up to 8, and half as many in
+// pauses whose goal is under 20 ms.
 func New(options ...Option) collector.Collector {
 	c := &g1{settings: defaults()}
 	for _, option := range options {

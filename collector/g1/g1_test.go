@@ -10,6 +10,7 @@ import (
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/g1"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/steptest"
 	"github.com/google/go-cmp/cmp"
 )
@@ -24,7 +25,7 @@ func run(t *testing.T, body func(*steptest.Mutator), options ...g1.Option) {
 
 // oldTable returns a table of n arrays of 1 KiB, which fill old regions in order.
 func oldTable(m *steptest.Mutator, n int) heap.Ref {
-	table := m.Keep(m.NewArray(steptest.Array, n))
+	table := m.Keep(m.NewArray(heaptest.Array, n))
 	for i := range n {
 		m.Fill(table, i, heap.KiB)
 	}
@@ -93,10 +94,10 @@ func TestMixedPausesTakeTheEmptiestFirst(t *testing.T) {
 func TestRememberedSetsFollowStoresAndMoves(t *testing.T) {
 	run(t, func(m *steptest.Mutator) {
 		const n = 1024
-		pairs, weak := m.Keep(m.NewArray(steptest.Array, n)), m.Keep(m.NewArray(heap.WeakArray("Weak"), n))
-		padding := m.Keep(m.NewArray(steptest.Array, n))
+		pairs, weak := m.Keep(m.NewArray(heaptest.Array, n)), m.Keep(m.NewArray(heap.WeakArray("Weak"), n))
+		padding := m.Keep(m.NewArray(heaptest.Array, n))
 		for i := range n {
-			m.Store(pairs, i, m.New(steptest.Pair, heap.Int(i)))
+			m.Store(pairs, i, m.New(heaptest.Pair, heap.Int(i)))
 			m.Store(weak, i, m.Load(pairs, i))
 			m.Fill(padding, i, heap.KiB)
 			if i%32 == 0 {
@@ -130,7 +131,7 @@ func TestRememberedSetsFollowStoresAndMoves(t *testing.T) {
 func TestMarkingStartsAtTheInitiatingOccupancy(t *testing.T) {
 	for _, percent := range []int{20, 45} {
 		run(t, func(m *steptest.Mutator) {
-			table := m.Keep(m.NewArray(steptest.Array, 4096))
+			table := m.Keep(m.NewArray(heaptest.Array, 4096))
 			for i := 0; !m.Saw(g1.ConcurrentStart); i++ {
 				m.Fill(table, i, heap.KiB)
 			}
@@ -144,7 +145,7 @@ func TestMarkingStartsAtTheInitiatingOccupancy(t *testing.T) {
 
 func TestHumongousObjectsDieYoungOrAtCleanup(t *testing.T) {
 	run(t, func(m *steptest.Mutator) {
-		table := m.Keep(m.NewArray(steptest.Array, 2))
+		table := m.Keep(m.NewArray(heaptest.Array, 2))
 		m.Fill(table, 0, region/2+8)
 		for range 100 {
 			m.Fill(table, 1, 3*region)
@@ -196,11 +197,11 @@ func TestEvacuationFailureNeedsNoFullCollection(t *testing.T) {
 			m.Store(table, 2*i, heap.Nil)
 		}
 		c.full = true
-		pair := m.NewLocal(m.New(steptest.Pair))
+		pair := m.NewLocal(m.New(heaptest.Pair))
 		for i := 0; !m.Saw(g1.Mixed); i++ {
 			// The pair stayed in a region that is old now, so its store must be remembered.
-			next := m.Keep(m.New(steptest.Pair, heap.Int(i)))
-			young := m.New(steptest.Pair, heap.Int(i))
+			next := m.Keep(m.New(heaptest.Pair, heap.Int(i)))
+			young := m.New(heaptest.Pair, heap.Int(i))
 			m.Store(pair.Get(m.Mutator), 1, young)
 			e := m.CollectYoung()
 			if e.Outcome != g1.ToSpaceExhausted || m.Load(m.Load(pair.Get(m.Mutator), 1), 0).Int() != i {
@@ -220,7 +221,7 @@ func TestEvacuationFailureNeedsNoFullCollection(t *testing.T) {
 
 func TestFullCollectionIsTheLastResort(t *testing.T) {
 	run(t, func(m *steptest.Mutator) {
-		table := m.Keep(m.NewArray(steptest.Array, 3000))
+		table := m.Keep(m.NewArray(heaptest.Array, 3000))
 		// Marking never gets a step, so old garbage piles up.
 		for i := 0; !m.Saw(collector.FullCollection); i++ {
 			m.Fill(table, i%3000, heap.KiB)
@@ -239,7 +240,7 @@ func TestFullCollectionIsTheLastResort(t *testing.T) {
 func TestCompactionMovesHumongousObjectsAndLosesNoRoom(t *testing.T) {
 	run(t, func(m *steptest.Mutator) {
 		const size = region + region/4
-		table := m.Keep(m.NewArray(steptest.Array, 64))
+		table := m.Keep(m.NewArray(heaptest.Array, 64))
 		n := 0
 		err := m.Try(func() error {
 			for ; ; n++ {
@@ -267,7 +268,7 @@ func TestCompactionMovesHumongousObjectsAndLosesNoRoom(t *testing.T) {
 func TestEdenFollowsThePauseGoal(t *testing.T) {
 	pauses := func(goal time.Duration) (n int) {
 		steptest.Run(t, g1.New(g1.PauseGoal(goal)), 32*heap.MiB, func(m *steptest.Mutator) {
-			table := m.Keep(m.NewArray(steptest.Array, 256))
+			table := m.Keep(m.NewArray(heaptest.Array, 256))
 			for i := range 16 << 10 {
 				m.Fill(table, i%256, heap.KiB)
 			}

@@ -75,8 +75,8 @@ func (f *found) reset() {
 }
 
 // Discover sets aside a live reference or weak array, at its final address,
-// whose weak slots have not been followed. A soft reference that is to keep its referent
-// is not discovered but traced; see [collector.Host.SoftCutoff].
+// whose weak slots have not been followed. A soft reference that is to keep its
+// referent is not discovered but traced; see [collector.Host.SoftCutoff].
 func (r *References) Discover(a alloc.Address, kind object.Kind) { r.add(a, kind) }
 
 // Reached must be called with the former address of each newly reached object

@@ -12,8 +12,8 @@ import (
 // Tracer runs traces over one heap, one at a time, for one goroutine.
 //
 // A simple collector calls [Tracer.Run]. One with edges of its own to add, or
-// that marks concurrently, calls Begin, then Visit, Scan and Step as it needs,
-// then Finish.
+// that marks concurrently, calls Begin, then Visit, ScanRange and Step as it
+// needs, then Finish.
 type Tracer struct {
 	host  collector.Host
 	graph object.Graph
@@ -52,9 +52,6 @@ func NewSerial(host collector.Host) *Tracer {
 	t.size = 1
 	return t
 }
-
-// Workers returns how many goroutines a trace may use.
-func (t *Tracer) Workers() int { return t.size }
 
 // Run traces from the roots, processes references and updates weak tables.
 func (t *Tracer) Run(plan Plan) Result {
@@ -101,13 +98,8 @@ func (t *Tracer) Visit(slot *object.Slot) {
 	}
 }
 
-// Scan treats all the slots of the object at a as roots, hidden ones included.
-// The object itself must be outside the traced memory, or marked already.
-func (t *Tracer) Scan(a alloc.Address) {
-	t.ScanRange(object.EdgeAt(a, 0), t.graph.Header(a).AllSlots())
-}
-
-// ScanRange is Scan for n slots from first on.
+// ScanRange treats n slots from first on as roots. Their object must be outside
+// the traced memory, or marked already.
 func (t *Tracer) ScanRange(first object.Edge, n int) {
 	if w := t.workers[0]; n <= inlineSlots {
 		w.scanFar(first, uint32(n))

@@ -97,7 +97,9 @@ func (s *Settings) cms() collector.Collector {
 		cms.TargetSurvivorRatio(s.int("TargetSurvivorRatio")),
 		cms.PretenureSize(s.number("PretenureSizeThreshold")),
 		cms.PauseGoal(s.pauseGoal()),
-		cms.InitiatingOccupancyOnly(s.on("UseCMSInitiatingOccupancyOnly")),
+	}
+	if s.on("UseCMSInitiatingOccupancyOnly") {
+		options = append(options, cms.InitiatingOccupancyOnly())
 	}
 	if s.given("NewSize") || s.given("MaxNewSize") {
 		options = append(options, cms.YoungSize(s.youngSize()))

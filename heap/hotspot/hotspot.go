@@ -114,6 +114,7 @@ type FlagError struct {
 	Err error
 }
 
+// Error gives the flag, the problem and any suggestion.
 func (e *FlagError) Error() string {
 	const longest = 200
 	text := fmt.Sprintf("%v: %.*q", heap.ErrBadOption, longest, e.Flag)

@@ -20,9 +20,6 @@ func (o Object) class() class { return o.snapshot.classes[o.node().class] }
 // IsZero reports whether o is the zero Object.
 func (o Object) IsZero() bool { return o.snapshot == nil }
 
-// Snapshot returns the snapshot that o is in.
-func (o Object) Snapshot() *Snapshot { return o.snapshot }
-
 // Type returns the name of o's type.
 func (o Object) Type() string { return o.class().Name }
 
@@ -35,7 +32,8 @@ func (o Object) Size() int64 { return o.node().size.Bytes() }
 // Space returns the name of the space that o was in.
 func (o Object) Space() string { return o.snapshot.spaces[o.node().space] }
 
-// Age returns how many young collections had moved o.
+// Age returns how many collections had evacuated o, up to 15. Under
+// collector/refcount it is the reference count instead.
 func (o Object) Age() int { return int(o.node().age) }
 
 // Fields yields o's named fields, and then its elements. The bytes or words of

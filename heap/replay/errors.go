@@ -33,6 +33,7 @@ type FileError struct {
 	Err    error
 }
 
+// Error gives the place and the problem.
 func (e *FileError) Error() string {
 	if e.Line > 0 {
 		return fmt.Sprintf("line %d: %v", e.Line, e.Err)

@@ -12,13 +12,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/generational"
 	"github.com/gckit-go/gckit/collector/markcompact"
 	"github.com/gckit-go/gckit/examples/collectors"
 	"github.com/gckit-go/gckit/examples/workloads"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/heap/replay"
+	"github.com/gckit-go/gckit/internal/fixture"
 	"github.com/gckit-go/gckit/internal/machine"
 	"github.com/gckit-go/gckit/refs"
 	"github.com/gckit-go/gckit/roots"
@@ -31,18 +31,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func newHeap(t testing.TB, c collector.Collector, options ...heap.Option) *heap.Heap {
-	t.Helper()
-	h, err := heap.New(c, append([]heap.Option{heap.MaxSize(32 * heap.MiB)}, options...)...)
-	check(t, err)
-	t.Cleanup(func() { h.Close() })
-	return h
-}
-
-func run(t testing.TB, h *heap.Heap, fn func(*heap.Mutator)) {
-	t.Helper()
-	check(t, h.Run(func(m *heap.Mutator) error { fn(m); return nil }))
-}
+var newHeap, run = fixture.New, fixture.Run
 
 // record returns a recording of what act does to h.
 func record(t testing.TB, h *heap.Heap, act func()) []byte {

@@ -1,4 +1,4 @@
-// Package heaptest sets up heaps for the tests of the packages above heap.
+// Package heaptest sets up heaps for tests.
 package heaptest
 
 import (
@@ -18,11 +18,16 @@ var (
 	Bytes = heap.ByteArray("Bytes")
 )
 
-// Open returns a heap of 16 MiB, unless the options say otherwise, which is
-// closed when the test ends.
+// Open is New with a MaxSize of 16 MiB, unless the options say otherwise.
 func Open(tb testing.TB, c collector.Collector, options ...heap.Option) *heap.Heap {
 	tb.Helper()
-	h, err := heap.New(c, append([]heap.Option{heap.MaxSize(16 * heap.MiB)}, options...)...)
+	return New(tb, c, append([]heap.Option{heap.MaxSize(16 * heap.MiB)}, options...)...)
+}
+
+// New returns a heap that is closed when the test ends.
+func New(tb testing.TB, c collector.Collector, options ...heap.Option) *heap.Heap {
+	tb.Helper()
+	h, err := heap.New(c, options...)
 	if err != nil {
 		tb.Fatal(err)
 	}

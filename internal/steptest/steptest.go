@@ -9,14 +9,8 @@ import (
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/access"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/vm"
-)
-
-// The types that the tests allocate.
-var (
-	Pair  = heap.Record("Pair", heap.Slots("first", "second"))
-	Array = heap.Array("Array")
-	Bytes = heap.ByteArray("Bytes")
 )
 
 // Mutator is a mutator that also drives the collector, and has its pauses so far.
@@ -37,10 +31,7 @@ func Run(t testing.TB, c collector.Collector, size int64, body func(*Mutator)) {
 	if _, timed := t.(*testing.B); !timed {
 		options = append(options, heap.Verify(), heap.Poison())
 	}
-	h, err := heap.New(c, options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	h := heaptest.New(t, c, options...)
 	defer h.Close()
 	m := &Mutator{T: t}
 	h.Subscribe(func(e heap.Event) { m.Events = append(m.Events, e) })
@@ -85,7 +76,7 @@ func (m *Mutator) Saw(kind collector.Kind) bool { return slices.Contains(m.Kinds
 
 // Fill stores in slot i of table a byte array of about size bytes, which Check can recognise.
 func (m *Mutator) Fill(table heap.Ref, i, size int) {
-	b := m.NewArray(Bytes, size-16)
+	b := m.NewArray(heaptest.Bytes, size-16)
 	m.SetByte(b, 0, byte(i))
 	m.SetByte(b, size-17, byte(i>>8))
 	m.Store(table, i, b)

@@ -133,10 +133,3 @@ func (h *Heap) Metaspace() Metaspace {
 	s.Threshold = min(s.Threshold, s.Limit)
 	return s
 }
-
-// LoadedTypes yields the types of the heap's loaders, in a pause.
-func (h *Heap) LoadedTypes(yield func(*Type) bool) {
-	if area := h.methods.Load(); area != nil {
-		area.types.All(func(_ alloc.Address, t *Type) bool { return yield(t) })
-	}
-}

@@ -92,17 +92,8 @@ func (n *Nursery) Bypasses(size alloc.Words) bool {
 	return n.Pretenures(size) || size > n.eden.Capacity()
 }
 
-// Span returns the addresses of all three spaces.
-func (n *Nursery) Span() alloc.Span { return n.span }
-
 // Eden returns the space in which objects are born.
 func (n *Nursery) Eden() *alloc.Bump { return n.eden }
-
-// Filled returns the spans that hold objects, in address order.
-func (n *Nursery) Filled() []alloc.Span {
-	spaces := n.spaces()
-	return []alloc.Span{spaces[0].Filled(), spaces[1].Filled(), spaces[2].Filled()}
-}
 
 // Used returns the words in use.
 func (n *Nursery) Used() alloc.Words { return n.eden.Used() + n.from.Used() + n.to.Used() }

@@ -8,6 +8,7 @@ import (
 	"github.com/gckit-go/gckit/collector/cms"
 	"github.com/gckit-go/gckit/collector/g1"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/steptest"
 )
 
@@ -25,7 +26,7 @@ func withOldList(b *testing.B, n, occupancy int, body func(*testing.B, *steptest
 			steptest.Run(b, c.new(), 256*heap.MiB, func(m *steptest.Mutator) {
 				list := heap.Nil
 				for range n {
-					list = m.New(steptest.Pair, heap.Nil, list)
+					list = m.New(heaptest.Pair, heap.Nil, list)
 				}
 				list = m.Keep(list)
 				m.Collect()
@@ -56,7 +57,7 @@ func BenchmarkYoungPause(b *testing.B) {
 	for _, n := range []int{100_000, 1_000_000} {
 		withOldList(b, n, 100, func(b *testing.B, m *steptest.Mutator, list heap.Ref) {
 			for b.Loop() {
-				m.Store(list, 0, m.New(steptest.Pair))
+				m.Store(list, 0, m.New(heaptest.Pair))
 				m.CollectYoung()
 				m.Events = m.Events[:0]
 			}

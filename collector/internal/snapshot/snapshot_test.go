@@ -9,6 +9,7 @@ import (
 	"github.com/gckit-go/gckit/collector/cms"
 	"github.com/gckit-go/gckit/collector/g1"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/steptest"
 	"github.com/gckit-go/gckit/refs"
 )
@@ -33,10 +34,10 @@ func begin(m *steptest.Mutator) {
 func TestAnOverwrittenEdgeIsStillFollowed(t *testing.T) {
 	for name, overwrite := range map[string]func(m *steptest.Mutator, holder heap.Ref){
 		"by nil":            func(m *steptest.Mutator, holder heap.Ref) { m.Store(holder, 1, heap.Nil) },
-		"by a young object": func(m *steptest.Mutator, holder heap.Ref) { m.Store(holder, 1, m.New(steptest.Pair)) },
-		"by a copy":         func(m *steptest.Mutator, holder heap.Ref) { m.Copy(holder, 0, m.New(steptest.Pair), 0, 2) },
+		"by a young object": func(m *steptest.Mutator, holder heap.Ref) { m.Store(holder, 1, m.New(heaptest.Pair)) },
+		"by a copy":         func(m *steptest.Mutator, holder heap.Ref) { m.Copy(holder, 0, m.New(heaptest.Pair), 0, 2) },
 		"after the holder is logged": func(m *steptest.Mutator, holder heap.Ref) {
-			m.Store(holder, 0, m.New(steptest.Pair))
+			m.Store(holder, 0, m.New(heaptest.Pair))
 			m.Store(holder, 1, heap.Nil)
 		},
 	} {
@@ -44,10 +45,10 @@ func TestAnOverwrittenEdgeIsStillFollowed(t *testing.T) {
 			t.Run(name+"/"+size, func(t *testing.T) {
 				onBoth(t, func(t *testing.T, c collector.Collector) {
 					steptest.Run(t, c, heap.MiB, func(m *steptest.Mutator) {
-						holder := m.Keep(m.NewArray(steptest.Array, slots))
-						m.Store(holder, 1, m.New(steptest.Pair))
+						holder := m.Keep(m.NewArray(heaptest.Array, slots))
+						m.Store(holder, 1, m.New(heaptest.Pair))
 						weak := m.Keep(refs.NewWeak(m.Mutator, m.Load(holder, 1)))
-						dead := m.Keep(refs.NewWeak(m.Mutator, m.New(steptest.Pair)))
+						dead := m.Keep(refs.NewWeak(m.Mutator, m.New(heaptest.Pair)))
 						m.Push(refs.Get(m.Mutator, dead))
 						m.Collect()
 						m.Pop()
@@ -77,7 +78,7 @@ func TestAGoroutineMarksBesideTheMutator(t *testing.T) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
 		err = h.RunContext(ctx, func(m *heap.Mutator) error {
-			m.Push(m.New(steptest.Pair))
+			m.Push(m.New(heaptest.Pair))
 			weak := m.Keep(refs.NewWeak(m, m.Peek(0)))
 			m.Collect()
 			m.Pop()
