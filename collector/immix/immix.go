@@ -126,7 +126,7 @@ func (c *immix) collectAll(r collector.Request, slide bool) collector.Report {
 	result := c.tracer.Run(plan)
 	report := result.Report(collector.FullCollection)
 	c.Sweep(c.marks, result.Live())
-	c.policy.afterFull(result.Live(), result.Flagged)
+	c.policy.afterFull(result.Live(), c.newSurvivors(r, result))
 
 	c.Resize(c.host.Config().Capacity(r, c.Capacity(), c.Used()))
 	if slide || r.LastResort || !c.Fits(r.Size) || c.sprawls() {
@@ -134,6 +134,20 @@ func (c *immix) collectAll(r collector.Request, slide bool) collector.Report {
 		c.Trim()
 	}
 	return report
+}
+
+// newSurvivors returns the words that a young collection would have marked.
+// The first time, everything is new, long-lived data included. But a fresh heap
+// fills in order, so its last quarter shows how much survives once under way.
+func (c *immix) newSurvivors(r collector.Request, result trace.Result) alloc.Words {
+	switch {
+	case c.policy.live > 0:
+		return result.Flagged
+	case r.Cause != collector.AllocationFailure:
+		return 0
+	}
+	_, latest := c.Filled().Cut(c.Filled().Size() / 4 * 3)
+	return 4 * c.marks.Count(latest)
 }
 
 // sprawls reports whether objects are spread over far more memory than the

@@ -46,12 +46,10 @@ func (p *policy) giveUp() {
 
 // afterFull is told the words that live, and how many of them are new.
 func (p *policy) afterFull(live, survivors alloc.Words) {
-	first := p.live == 0
 	p.live, p.old = live, live
 	if p.wait > 0 {
 		p.wait--
 		return
 	}
-	// The first collection has nothing to compare with, so it hopes.
-	p.young = first || p.young || survivors < live/3
+	p.young = p.young || survivors <= live/3
 }
