@@ -3,12 +3,16 @@
 package heap_test
 
 import (
+	"math/bits"
 	"testing"
 
 	"github.com/gckit-go/gckit/collector/immix"
 )
 
 func TestTenThousandSmallHeaps(t *testing.T) {
+	if bits.UintSize == 32 {
+		t.Skip("they need 11 GiB of address space")
+	}
 	if !inOwnProcess(t) {
 		return
 	}

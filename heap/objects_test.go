@@ -41,7 +41,7 @@ func TestLayouts(t *testing.T) {
 	}
 	h := open(t, semispace.New())
 	proptest.Check(t, func(t *rapid.T) {
-		slots, words := rapid.IntRange(0, 40).Draw(t, "slots"), rapid.IntRange(0, 70).Draw(t, "words")
+		slots, words := rapid.SampledFrom([]int{0, 0, 1, 2, 5, 40}).Draw(t, "slots"), rapid.SampledFrom([]int{0, 1, 63, 64, 70}).Draw(t, "words")
 		fields := []heap.Field{heap.Slots(names("s", slots)...), heap.Words(names("w", words)...)}
 		tail, n := rapid.SampledFrom([]string{"none", "slots", "bytes", "words"}).Draw(t, "tail"), rapid.IntRange(0, 200).Draw(t, "n")
 		var typ *heap.Type

@@ -82,7 +82,7 @@ func (m *Mutator) Len(r Ref) int {
 	return inlineInt(func() int {
 		a := m.vm.Object(r.vm)
 		switch h := m.vm.Graph.Header(a); {
-		case h.IsByteArray() || h.IsWordArray():
+		case h.IsByteArray() || h.IsWordArray() && m.typeAt(a).vm.Tail == vm.WordTail:
 			return m.vm.Graph.ArrayLen(a)
 		case h.Plain() && h.Slots() > 0:
 			return h.Slots()

@@ -11,7 +11,12 @@ import (
 	"github.com/gckit-go/gckit/heap"
 )
 
-const shrink = 6
+func shrink() int {
+	if testing.Short() {
+		return 8
+	}
+	return 6
+}
 
 func run(t *testing.T, w workloads.Workload, c collector.Collector, options ...heap.Option) (sum uint64, collections int) {
 	t.Helper()
@@ -21,7 +26,7 @@ func run(t *testing.T, w workloads.Workload, c collector.Collector, options ...h
 	}
 	defer h.Close()
 	if err := h.Run(func(m *heap.Mutator) error {
-		sum = w.Run(m, shrink)
+		sum = w.Run(m, shrink())
 		return nil
 	}); err != nil {
 		t.Fatal(err)
@@ -38,7 +43,7 @@ func TestCollectorsAgree(t *testing.T) {
 			if collections != 0 {
 				t.Fatalf("the reference run collected %d times", collections)
 			}
-			budget := heap.MaxSize(int64(w.TightMiB) * heap.MiB * 3 / 2 >> shrink)
+			budget := heap.MaxSize(int64(w.TightMiB) * heap.MiB * 3 / 2 >> shrink())
 			for i, c := range collectors.All() {
 				if w.Name == "buffers" && (c.Name == "marksweep" || c.Name == "refcount") {
 					continue // it is made to fragment, and these never move an object

@@ -221,7 +221,7 @@ func (t *Thread) grant(r alloc.Request) bool {
 	h, l := t.heap, &t.lanes[r.Lane]
 	// Buffers start small and stay a small share of the heap, so that mutators
 	// do not run each other out of memory.
-	share := h.Config.Min / alloc.Words(16*len(h.threads))
+	share := h.Config.Min / alloc.Words(16*(len(h.threads)-len(h.idle)))
 	r.Want = max(r.Min, min(max(share, alloc.Page/8), maxBuffer))
 	if !h.hugePages && t.allocated+int64(r.Min) > hugeAfter && h.Config.Max >= 8*hugeAfter {
 		h.hugePages = true
