@@ -34,8 +34,10 @@ const (
 // soak is a graph that mutators share, on a heap that is verified at every pause.
 type soak struct {
 	t     *testing.T
-	table *roots.Handle
 	queue *refs.Queue
+	// tableMu lets finalizers read the handle while drain clears it.
+	tableMu sync.Mutex
+	table   *roots.Handle
 
 	lastID, steps, registered, called, enqueued atomic.Int64
 }
@@ -102,7 +104,9 @@ func (s *soak) drain(h *heap.Heap) error {
 	// A finalizer may resurrect its node, and a node's cleaner waits for its finalizer.
 	for range 10 {
 		if err := h.Run(func(m *heap.Mutator) error {
+			s.tableMu.Lock()
 			s.table.Set(m, heap.Nil)
+			s.tableMu.Unlock()
 			used = m.Collect().Used()
 			return nil
 		}); err != nil {

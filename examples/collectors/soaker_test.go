@@ -197,7 +197,10 @@ func (s *soaker) addCallbacks(n heap.Ref, id uint64, isHeld *atomic.Bool) {
 		defer finalized()
 		err := f.Run(func(m *heap.Mutator, n heap.Ref) error {
 			s.check(m, n, id)
-			if table := s.table.Get(m); id%8 == 0 && !table.IsNil() {
+			s.tableMu.Lock()
+			table := s.table.Get(m)
+			s.tableMu.Unlock()
+			if id%8 == 0 && !table.IsNil() {
 				publish(m, table, int(id/8%sharedSlots), n)
 			}
 			return nil
