@@ -148,11 +148,7 @@ func (m *Mutator) Clone(r Ref) Ref {
 	m.typeAt(original).check()
 	shape := v.Graph.Shape(original)
 	size := shape.Size()
-	lane := vm.LaneFor(shape.Header, size) & v.LaneMask
-	clone := v.Bump(lane, size)
-	if clone == 0 && v.Widen(lane, size) {
-		clone = v.Bump(lane, size)
-	}
+	clone := v.Reserve(shape.Header, size)
 	if clone == 0 {
 		return m.cloneSlowly(r, shape)
 	}

@@ -59,17 +59,24 @@ func (m *Mutator) Bump(lane alloc.Lane, size alloc.Words) alloc.Address {
 	return a
 }
 
+// Reserve is Bump that picks the lane, and moves its window on if it must. It
+// never collects.
+func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
+	lane := LaneFor(h, size) & m.LaneMask
+	a := m.Bump(lane, size)
+	if a == 0 && m.widen(lane, size) {
+		a = m.Bump(lane, size)
+	}
+	return a
+}
+
 // Create allocates an object whose first slots, counting padding and hidden
 // ones, hold values. It may collect, and protects values if it does.
 func (m *Mutator) Create(s object.Shape, values []object.Slot) alloc.Address {
 	size := s.Size()
-	lane := LaneFor(s.Header, size) & m.LaneMask
-	a := m.Bump(lane, size)
-	if a == 0 && m.Widen(lane, size) {
-		a = m.Bump(lane, size)
-	}
+	a := m.Reserve(s.Header, size)
 	if a == 0 {
-		return m.createSlowly(s, size, lane, values)
+		return m.createSlowly(s, size, values)
 	}
 	m.initialise(a, s, values)
 	return a
@@ -82,9 +89,9 @@ func (m *Mutator) initialise(a alloc.Address, s object.Shape, values []object.Sl
 	}
 }
 
-// Widen moves a lane's window on within its buffer, so that it has size words.
+// widen moves a lane's window on within its buffer, so that it has size words.
 // It reports false if that takes more: a refill, a pause or flags.
-func (m *Mutator) Widen(lane alloc.Lane, size alloc.Words) bool {
+func (m *Mutator) widen(lane alloc.Lane, size alloc.Words) bool {
 	w, t := &m.Windows[lane], m.thread
 	if w.Limit == 0 || t.alert.Load() || m.Stamp >= t.renewStampAt {
 		return false
@@ -109,9 +116,9 @@ func (l *lane) zero(g object.Graph, n alloc.Words) {
 	l.counted, l.limit = next.Start, l.zeroed
 }
 
-func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, which alloc.Lane, values []object.Slot) alloc.Address {
+func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object.Slot) alloc.Address {
 	m.Check()
-	t := m.thread
+	t, which := m.thread, LaneFor(s.Header, size)&m.LaneMask
 	w, l := &m.Windows[which], &t.lanes[which]
 	if w.Limit == 0 || t.alert.Load() {
 		values = m.protect(values, m.pollAndForce)
