@@ -61,9 +61,13 @@ func (b *Bump) Expect(n Words) {
 // Resize sets the capacity, to no less than is filled and no more than the
 // extent. Shrinking releases memory.
 func (b *Bump) Resize(capacity Words) {
-	capacity = min(max(capacity, b.Filled().Size()).Ceil(Page), b.extent.Size())
-	b.ahead.retreat(b.memory, b.extent.Start.Add(capacity))
-	b.capacity = capacity
+	b.Limit(capacity)
+	b.ahead.retreat(b.memory, b.extent.Start.Add(b.capacity))
+}
+
+// Limit is Resize that releases no memory.
+func (b *Bump) Limit(capacity Words) {
+	b.capacity = min(max(capacity, b.Filled().Size()).Ceil(Page), b.extent.Size())
 }
 
 // Reset declares that the first used words hold objects and the rest is free.

@@ -27,11 +27,6 @@ func (f *FreeRuns) Reset(marks Bitmap, used Words) {
 	f.Sweep(marks, used)
 }
 
-// Limit is Resize that releases no memory.
-func (b *Bump) Limit(capacity Words) {
-	b.capacity = min(max(capacity, b.Filled().Size()).Ceil(Page), b.extent.Size())
-}
-
 // SetGaps atomically sets the bits of s that are clear in occupied, and
 // returns how many those are.
 func (b Bitmap) SetGaps(s Span, occupied Bitmap) Words {

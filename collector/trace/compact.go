@@ -81,9 +81,7 @@ func (t *Tracer) Compact(c Compaction) Compacted {
 func (t *Tracer) CompactRuns(space *alloc.FreeRuns) alloc.Words {
 	filled := []alloc.Span{space.Filled()}
 	compacted := t.Compact(Compaction{From: filled, To: filled})
-	live, _ := space.Filled().Cut(compacted.Used[0])
-	t.plan.Marks.Set(live)
-	space.Sweep(t.plan.Marks, live.Size())
+	space.Reset(t.plan.Marks, compacted.Used[0])
 	return compacted.Moved
 }
 
