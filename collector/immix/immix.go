@@ -27,10 +27,9 @@
 package immix
 
 import (
-	"runtime"
-
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
+	"github.com/gckit-go/gckit/collector/internal/pace"
 	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/collector/trace"
 )
@@ -38,11 +37,8 @@ import (
 // unlogged marks the old objects that are not in the remembered set.
 const unlogged = object.Flag0
 
+// The cures for fragmentation, by the share of free memory that was usable.
 const (
-	// maxWorkers is where more goroutines stop shortening a pause by much.
-	maxWorkers = 8
-
-	// The cures for fragmentation, by the share of free memory that was usable.
 	evacuateBelow = 0.7
 	slideBelow    = 0.35
 )
@@ -67,7 +63,7 @@ type immix struct {
 func (c *immix) Init(host collector.Host) error {
 	memory := host.Memory()
 	c.host = host
-	c.tracer, c.marks = trace.New(host, min(runtime.GOMAXPROCS(0), maxWorkers)), alloc.NewBitmap(memory)
+	c.tracer, c.marks = trace.New(host, pace.Workers(0)), alloc.NewBitmap(memory)
 	c.FreeRuns = alloc.NewFreeRuns(memory, memory.Span(), host.Config().Min, c.marks)
 	c.remembered = trace.NewRemembered(memory, unlogged, memory.Span())
 	host.UseLanes()
