@@ -7,9 +7,11 @@ import (
 )
 
 const (
-	// chunk is how much is zeroed at a time: little enough to be in the
-	// first-level cache still when it is filled.
-	chunk = alloc.Page
+	// minChunk and maxChunk bound how much is zeroed at a time. A busy mutator
+	// takes the most, which processors clear fastest and which still fits in
+	// the first-level cache. A quiet one leaves pages untouched.
+	minChunk = alloc.Page
+	maxChunk = 8 * alloc.Page
 	// maxBuffer is the most that a mutator asks for at a time.
 	maxBuffer = 64 * alloc.Page
 	// hugeAfter is how much a heap allocates before it takes huge pages.
@@ -30,7 +32,7 @@ type lane struct {
 	alloc.Buffer
 	counted alloc.Address // what lies below is in Thread.allocated
 	zeroed  alloc.Address
-	limit   alloc.Address // zeroed, or 0 if objects here need flags
+	limit   alloc.Address // at most zeroed, or 0 if objects here need flags
 	flags   object.Flags
 }
 
@@ -98,12 +100,20 @@ func (m *Mutator) widen(lane alloc.Lane, size alloc.Words) bool {
 	}
 	l := &t.lanes[lane]
 	l.Run.Start = w.Cursor
-	if t.count(l); l.flags != 0 || size > chunk || t.nearSample() || !l.Seek(size) {
+	if t.count(l); l.flags != 0 || size > t.chunk() || t.nearSample() || !l.Seek(size) {
 		return false
 	}
-	l.zero(m.Graph, chunk)
+	l.zero(m.Graph, t.chunk())
 	*w = Window{l.Run.Start, l.limit}
 	return true
+}
+
+// chunk returns how far to move a window on.
+func (t *Thread) chunk() alloc.Words {
+	if t.sampleAt != 0 {
+		return minChunk
+	}
+	return alloc.Words(min(max(t.allocated/16, int64(minChunk)), int64(maxChunk)))
 }
 
 // zero makes sure that the next n words, or the rest of the run, are zero.
@@ -113,7 +123,7 @@ func (l *lane) zero(g object.Graph, n alloc.Words) {
 		clear(g.Words(alloc.Span{Start: start, End: next.End}))
 		l.zeroed = next.End
 	}
-	l.counted, l.limit = next.Start, l.zeroed
+	l.counted, l.limit = next.Start, next.End
 }
 
 func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object.Slot) alloc.Address {

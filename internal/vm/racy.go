@@ -33,7 +33,7 @@ func (t *Thread) allocatedSoFar() int64 {
 		if t.running {
 			cursor = t.mutator.Windows[i].Cursor
 		}
-		if uncounted := cursor - t.lanes[i].counted; uncounted <= alloc.Address(chunk) {
+		if uncounted := cursor - t.lanes[i].counted; uncounted <= alloc.Address(maxChunk) {
 			total += int64(uncounted)
 		}
 	}

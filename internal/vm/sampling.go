@@ -30,10 +30,10 @@ func (t *Thread) planSample() {
 }
 
 // nearSample reports whether the next sample may be in the thread's windows,
-// which hold a chunk each. They stay shut from then on, so the slow path
+// which hold minChunk each. They stay shut from then on, so the slow path
 // sees exactly which object it is.
 func (t *Thread) nearSample() bool {
-	return t.sampleAt != 0 && t.allocated+int64(t.heap.laneMask+1)*int64(chunk) >= t.sampleAt
+	return t.sampleAt != 0 && t.allocated+int64(t.heap.laneMask+1)*int64(minChunk) >= t.sampleAt
 }
 
 // offerSample ends the slow path's allocation of the object at a.

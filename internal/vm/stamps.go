@@ -1,14 +1,18 @@
 package vm
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/gckit-go/gckit/alloc"
+)
 
 // Stamps are unique in the process. Each thread counts through a block of its
 // own, and a busy one takes ever larger blocks, so neither many heaps nor fast
 // allocation can use up 63 bits.
 const (
 	// stampReserve is more than fast paths can use between two slow ones.
-	stampReserve    = 1 << 14
-	firstStampBlock = 1 << 16
+	stampReserve    = 2 * alloc.Lanes * uint64(maxChunk)
+	firstStampBlock = 1 << 17
 	lastStampBlock  = 1 << 32
 
 	// keptStamp is set in the stamps of kept references and frames.
