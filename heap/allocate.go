@@ -86,24 +86,25 @@ func (t *Type) recordShape() object.Shape {
 // Its first slots hold the given values, and the rest is Nil or zero. It may
 // collect, and protects its arguments if it does.
 func (m *Mutator) NewArray(t *Type, n int, slots ...Ref) Ref {
-	const short = 1 << 12
-	if t != nil && len(slots) == 0 && uint(n) < short {
-		v, h := &m.vm, t.vm.Header
-		switch t.vm.Array {
-		case vm.SlotTail:
-			h += object.Header(n)
-			if a := v.Bump(vm.LaneFor(h, h.PlainSize()), h.PlainSize()); a != 0 {
-				v.Graph.SetHeader(a, h)
-				return m.fresh(a)
-			}
-		case vm.ByteTail:
-			size := t.vm.Size + (alloc.Words(n)+alloc.WordBytes-1)/alloc.WordBytes
-			if a := v.Bump(vm.LaneFor(h, size), size); a != 0 {
-				v.Graph.Format(a, object.Shape{Header: h, Extra: uint32(n)})
+	return inlineRef(func() Ref {
+		if v := &m.vm; t != nil && uint(n) < t.vm.Short.Below {
+			s := &t.vm.Short
+			w, shape := v.Window(s.Lane(uint(n))), s.Shape(uint(n))
+			if a, end := w.Cursor, w.Cursor.Add(s.Size(uint(n))); end <= w.Limit && len(slots) <= shape.Header.Slots() {
+				w.Cursor = end
+				v.Graph.Format(a, shape)
+				for i, r := range slots {
+					*v.Graph.Slot(a, i) = v.Slot(r.vm)
+				}
+				v.Stamp++
 				return m.fresh(a)
 			}
 		}
-	}
+		return m.newArraySlowly(t, n, slots)
+	})
+}
+
+func (m *Mutator) newArraySlowly(t *Type, n int, slots []Ref) Ref {
 	if t.check(); t.vm.Tail == vm.NoTail || uint(n) > uint(MaxLen-len(t.vm.Slots)) {
 		panic(badLength(t, n))
 	}

@@ -91,13 +91,14 @@ func (m *Mutator) Push(r Ref) {
 
 // Pop removes the top operand and returns it as a plain Ref.
 func (m *Mutator) Pop() Ref {
-	top := len(m.vm.Operands) - 1
-	if top < m.vm.Floor {
-		panic(operandError{0, m.vm.Stamp})
+	v := &m.vm
+	n := len(v.Operands)
+	if uint(n) <= v.Floor {
+		panic(operandError{0, v.Stamp})
 	}
-	r := vm.Ref{Stamp: m.vm.Stamp, Value: m.vm.Operands[top]}
-	m.vm.Operands = m.vm.Operands[:top]
-	return Ref{r}
+	value := v.Operands[n-1]
+	v.Operands = v.Operands[:n-1]
+	return Ref{vm.Ref{Stamp: v.Stamp, Value: vm.Value(value)}}
 }
 
 // Peek returns, as a plain Ref, the operand that has depth others above it.
@@ -111,12 +112,12 @@ func (m *Mutator) Replace(depth int, r Ref) {
 // Operands returns how many operands the current frame has.
 func (m *Mutator) Operands() int {
 	m.vm.Check()
-	return len(m.vm.Operands) - m.vm.Floor
+	return len(m.vm.Operands) - int(m.vm.Floor)
 }
 
 func (m *Mutator) operand(depth int) *object.Slot {
-	i := len(m.vm.Operands) - 1 - depth
-	if i < m.vm.Floor || uint(i) >= uint(len(m.vm.Operands)) {
+	i := uint(len(m.vm.Operands) - 1 - depth)
+	if i < m.vm.Floor || i >= uint(len(m.vm.Operands)) {
 		panic(operandError{depth, m.vm.Stamp})
 	}
 	return &m.vm.Operands[i]

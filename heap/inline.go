@@ -1,14 +1,20 @@
 package heap
 
+import (
+	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/internal/vm"
+)
+
 // The compiler inlines a function only if it is tiny, but it counts a closure
 // as tiny whatever is in it, and then inlines a closure that is called once.
 // So an accessor that wraps its body in one of these ends up in its caller,
 // checks and all. TestAccessorsInline fails if that stops working.
 
-func inline(body func())                     { body() }
-func inlineRef(body func() Ref) Ref          { return body() }
-func inlineInt(body func() int) int          { return body() }
-func inlineWord(body func() *uint64) *uint64 { return body() }
-func inlineByte(body func() *byte) *byte     { return body() }
-func inlineBool(body func() bool) bool       { return body() }
-func inlineType(body func() *Type) *Type     { return body() }
+func inlineLoad(body func() *object.Slot) vm.Value { return vm.Value(*body()) }
+func inline(body func())                           { body() }
+func inlineRef(body func() Ref) Ref                { return body() }
+func inlineInt(body func() int) int                { return body() }
+func inlineWord(body func() *uint64) *uint64       { return body() }
+func inlineByte(body func() *byte) *byte           { return body() }
+func inlineBool(body func() bool) bool             { return body() }
+func inlineType(body func() *Type) *Type           { return body() }

@@ -42,25 +42,25 @@ func (m *Mutator) WithBytes(r Ref, fn func([]byte)) {
 
 func (m *Mutator) word(r Ref, i int) *uint64 {
 	return inlineWord(func() *uint64 {
-		g, a := m.vm.Graph, m.vm.Object(r.vm)
-		h := g.Header(a)
-		if offset, n := h.PlainWords(); uint(i) < uint(n) {
-			return g.Word(a.Add(offset + alloc.Words(i)))
+		a := m.vm.Resolve(r.vm)
+		o := a.In(m.vm.Graph)
+		if offset, n := o.Header(0).PlainWords(); uint(i) < uint(n) {
+			return o.Word(alloc.Address(offset + alloc.Words(i)))
 		}
-		if h.IsWordArray() && uint(i) < uint(g.ArrayLen(a)) {
-			return g.Word(a.Add(2 + alloc.Words(i)))
+		if o.Header(0).IsWordArray() && uint(i) < uint(o.ArrayLen(0)) {
+			return o.Word(alloc.Address(2 + i))
 		}
-		return m.wordSlowly(a, i)
+		return m.wordSlowly(a.Address(), i)
 	})
 }
 
 func (m *Mutator) byte(r Ref, i int) *byte {
 	return inlineByte(func() *byte {
-		g, a := m.vm.Graph, m.vm.Object(r.vm)
-		if g.Header(a).IsByteArray() && uint(i) < uint(g.ArrayLen(a)) {
-			return g.ArrayByte(a, i)
+		a := m.vm.Resolve(r.vm)
+		if o := a.In(m.vm.Graph); o.Header(0).IsByteArray() && uint(i) < uint(o.ArrayLen(0)) {
+			return o.ArrayByte(0, i)
 		}
-		return m.byteSlowly(a, i)
+		return m.byteSlowly(a.Address(), i)
 	})
 }
 

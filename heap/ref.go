@@ -36,7 +36,7 @@ func Int(n int) Ref {
 	if uint(n-MinInt) > MaxInt-MinInt {
 		panic(intRangeError(n))
 	}
-	return Ref{vm.Ref{Value: object.Slot(n) | object.IntTag}}
+	return Ref{vm.Ref{Value: vm.Value(object.Slot(n) | object.IntTag)}}
 }
 
 // Immediate returns a value that needs no object, such as a boolean or a
@@ -45,14 +45,14 @@ func Immediate(tag, payload int) Ref {
 	if uint(tag) > MaxTag || uint(payload) > MaxPayload {
 		panic(immediateRangeError{tag, payload})
 	}
-	return Ref{vm.Ref{Value: object.Slot(alloc.MaxAddress) + object.Slot(tag<<payloadBits|payload)}}
+	return Ref{vm.Ref{Value: vm.Value(alloc.MaxAddress) + vm.Value(tag<<payloadBits|payload)}}
 }
 
 // IsNil reports whether r is Nil.
-func (r Ref) IsNil() bool { return r.vm.Value == object.Nil }
+func (r Ref) IsNil() bool { return r.vm.Value == 0 }
 
 // IsInt reports whether r is an integer.
-func (r Ref) IsInt() bool { return r.vm.Value >= object.IntTag }
+func (r Ref) IsInt() bool { return object.Slot(r.vm.Value) >= object.IntTag }
 
 // IsImmediate reports whether r is an immediate with the given tag.
 func (r Ref) IsImmediate(tag int) bool {
@@ -61,14 +61,14 @@ func (r Ref) IsImmediate(tag int) bool {
 
 // IsObject reports whether r refers to an object. It does not check that r is
 // still good.
-func (r Ref) IsObject() bool { return r.vm.Value.IsObject() }
+func (r Ref) IsObject() bool { return object.Slot(r.vm.Value).IsObject() }
 
 // Int returns r's integer. It fails with [ErrWrongType] if r is not one.
 func (r Ref) Int() int {
-	if r.vm.Value < object.IntTag {
+	if object.Slot(r.vm.Value) < object.IntTag {
 		panic(wrongValueError{r.vm.Value, "an integer; test IsInt first"})
 	}
-	return int(int32(r.vm.Value<<1) >> 1)
+	return int(int64(r.vm.Value) << 33 >> 33)
 }
 
 // Payload returns the payload of an immediate. It fails with [ErrWrongType] if
@@ -101,7 +101,7 @@ type (
 	intRangeError       int
 	immediateRangeError struct{ tag, payload int }
 	wrongValueError     struct {
-		value object.Slot
+		value vm.Value
 		want  string
 	}
 )

@@ -2,33 +2,31 @@ package heap
 
 import (
 	"github.com/gckit-go/gckit/alloc"
+	"github.com/gckit-go/gckit/collector/object"
 	"github.com/gckit-go/gckit/internal/vm"
 )
 
 // Load returns slot i of an object.
 func (m *Mutator) Load(r Ref, i int) Ref {
-	return inlineRef(func() Ref {
-		a := m.vm.Object(r.vm)
-		if uint(i) >= uint(m.vm.Graph.Header(a).Slots()) {
-			panic(m.badSlot(a, i))
+	return Ref{vm.Ref{Stamp: m.vm.Stamp, Value: inlineLoad(func() *object.Slot {
+		var a vm.Value
+		if a = m.vm.Resolve(r.vm); uint(i) >= uint(a.In(m.vm.Graph).Header(0).Slots()) {
+			panic(m.badSlot(a.Address(), i))
 		}
-		return Ref{m.vm.Fresh(*m.vm.Graph.Slot(a, i))}
-	})
+		return a.In(m.vm.Graph).Slot(0, i)
+	})}}
 }
 
 // Store sets slot i of an object.
 func (m *Mutator) Store(r Ref, i int, value Ref) {
 	inline(func() {
 		v := &m.vm
-		a, slot := v.Object(r.vm), v.Slot(value.vm)
-		h := v.Graph.Header(a)
-		if uint(i) >= uint(h.Slots()) {
-			panic(m.badSlot(a, i))
-		}
-		if h.Has(v.Mask) {
-			v.WriteSlowly(a, i, slot)
+		if a, slot := v.Resolve(r.vm), v.Slot(value.vm); uint(i) >= uint(a.In(v.Graph).Header(0).Slots()) {
+			panic(m.badSlot(a.Address(), i))
+		} else if a.In(v.Graph).Header(0).Has(v.Mask) {
+			v.WriteSlowly(a.Address(), i, slot)
 		} else {
-			*v.Graph.Slot(a, i) = slot
+			*a.In(v.Graph).Slot(0, i) = slot
 		}
 	})
 }
@@ -80,14 +78,16 @@ func (m *Mutator) Is(r Ref, t *Type) bool {
 // words if it is a word array, and otherwise how many slots.
 func (m *Mutator) Len(r Ref) int {
 	return inlineInt(func() int {
-		a := m.vm.Object(r.vm)
-		switch h := m.vm.Graph.Header(a); {
-		case h.IsByteArray() || h.IsWordArray() && m.typeAt(a).vm.Tail == vm.WordTail:
-			return m.vm.Graph.ArrayLen(a)
-		case h.Plain() && h.Slots() > 0:
+		a := m.vm.Resolve(r.vm)
+		o := a.In(m.vm.Graph)
+		h := o.Header(0)
+		if h.IsByteArray() {
+			return o.ArrayLen(0)
+		}
+		if h.Plain() && h.Slots() > 0 {
 			return h.Slots()
 		}
-		return m.length(a)
+		return m.length(a.Address())
 	})
 }
 

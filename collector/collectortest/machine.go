@@ -200,7 +200,7 @@ func (m *machine) expect(got heap.Ref, want value, what string) value {
 	return want
 }
 
-func describe(s object.Slot) string { return access.PublicRef(vm.Ref{Value: s}).String() }
+func describe(s object.Slot) string { return access.PublicRef(vm.Ref{Value: vm.Value(s)}).String() }
 
 // allocate makes an object with create, and returns it with an empty model for
 // the caller to fill in. If memory has run out, it returns nil.

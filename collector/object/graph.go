@@ -14,6 +14,9 @@ type Graph struct{ base unsafe.Pointer }
 // In returns the graph of the objects in m.
 func In(m *alloc.Memory) Graph { return Graph{m.Base()} }
 
+// From returns the same objects, with their addresses counted from origin.
+func (g Graph) From(origin uint) Graph { return Graph{unsafe.Add(g.base, origin*alloc.WordBytes)} }
+
 // Word returns the word at a.
 func (g Graph) Word(a alloc.Address) *uint64 {
 	return (*uint64)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes))

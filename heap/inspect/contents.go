@@ -130,7 +130,7 @@ func (c *contents) slotField(i int, s object.Slot) Field {
 	if s.IsObject() {
 		f.Value, f.Target = c.resolve(s)
 	} else {
-		f.Value = access.PublicRef(vm.Ref{Value: s}).String()
+		f.Value = access.PublicRef(vm.Ref{Value: vm.Value(s)}).String()
 	}
 	return f
 }

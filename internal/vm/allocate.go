@@ -21,8 +21,8 @@ const (
 	// may be making more of themselves.
 	finalizerWaits = 4
 
-	smallObject  = 16
-	mediumObject = 128
+	smallObject  alloc.Words = 16
+	mediumObject alloc.Words = 128
 )
 
 // lane is one of a thread's allocation buffers.
@@ -49,26 +49,20 @@ func LaneFor(h object.Header, size alloc.Words) alloc.Lane {
 	return alloc.Small
 }
 
-// Bump takes size zeroed words for an object, or returns 0 if that needs Create.
-func (m *Mutator) Bump(lane alloc.Lane, size alloc.Words) alloc.Address {
-	w := &m.Windows[lane&m.LaneMask%alloc.Lanes]
-	a := w.Cursor
-	if a.Add(size) > w.Limit {
+// Window returns the window that serves a lane.
+func (m *Mutator) Window(lane alloc.Lane) *Window { return &m.Windows[lane&m.LaneMask%alloc.Lanes] }
+
+// Reserve takes size zeroed words for an object, moving its window on if it
+// must, or returns 0 if that needs Create. It never collects.
+func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
+	lane := LaneFor(h, size) & m.LaneMask % alloc.Lanes
+	w := &m.Windows[lane]
+	if w.Cursor.Add(size) > w.Limit && !m.widen(lane, size) {
 		return 0
 	}
+	a := w.Cursor
 	w.Cursor = a.Add(size)
 	m.Stamp++
-	return a
-}
-
-// Reserve is Bump that picks the lane, and moves its window on if it must. It
-// never collects.
-func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
-	lane := LaneFor(h, size) & m.LaneMask
-	a := m.Bump(lane, size)
-	if a == 0 && m.widen(lane, size) {
-		a = m.Bump(lane, size)
-	}
 	return a
 }
 

@@ -8,7 +8,7 @@ type Coroutine struct {
 	Block
 	// Owner is the public value that stands for the stack.
 	Owner any
-	floor int
+	floor uint
 	calls []Call
 	inUse atomic.Bool
 }

@@ -13,17 +13,30 @@ import (
 type Ref struct {
 	_     [0]func() // a Ref must not be compared
 	Stamp uint64
-	Value object.Slot
+	Value Value
 }
 
+// Value is a slot's contents, as wide as a register so that no instruction is
+// spent on widening it.
+type Value uint
+
+// Slot narrows v.
+func (v Value) Slot() object.Slot { return object.Slot(v) }
+
+// Address narrows v, which is an object.
+func (v Value) Address() alloc.Address { return alloc.Address(v) }
+
+// In returns the graph in which v, which is an object, has address 0.
+func (v Value) In(g object.Graph) object.Graph { return g.From(uint(v)) }
+
 // Fresh returns a plain reference to what a slot holds.
-func (m *Mutator) Fresh(s object.Slot) Ref { return Ref{Stamp: m.Stamp, Value: s} }
+func (m *Mutator) Fresh(s object.Slot) Ref { return Ref{Stamp: m.Stamp, Value: Value(s)} }
 
 // Slot returns r as a slot value, or fails if r is stale.
 func (m *Mutator) Slot(r Ref) object.Slot {
 	// The test for zero lets the compiler drop all this for a constant.
 	if r.Stamp == m.Stamp || r.Stamp == 0 || r.Value-1 >= objects {
-		return r.Value
+		return object.Slot(r.Value)
 	}
 	if uint(r.Value-1) >= uint(len(m.Kept)) || m.Kept[r.Value-1].Stamp != r.Stamp {
 		panic(BadRef{r, m.Stamp})
@@ -31,21 +44,24 @@ func (m *Mutator) Slot(r Ref) object.Slot {
 	return m.Kept[r.Value-1].Value
 }
 
-// Object returns the address of r's object, or fails.
-func (m *Mutator) Object(r Ref) alloc.Address {
+// Resolve returns r's object, or fails.
+func (m *Mutator) Resolve(r Ref) Value {
 	if r.Stamp != m.Stamp || r.Value-1 >= objects {
 		if uint(r.Value-1) >= uint(len(m.Kept)) || m.Kept[r.Value-1].Stamp != r.Stamp {
 			panic(BadRef{r, m.Stamp})
 		}
 		// No Ref has the stamp of a cell that holds anything but an object.
-		r.Value = m.Kept[r.Value-1].Value
+		r.Value = Value(m.Kept[r.Value-1].Value)
 	}
-	return alloc.Address(r.Value)
+	return r.Value
 }
 
-// objects spells out Slot.IsObject, which would cost the two functions above
-// their inlining.
-const objects = object.Slot(alloc.MaxAddress) - 1
+// Object returns the address of r's object, or fails.
+func (m *Mutator) Object(r Ref) alloc.Address { return alloc.Address(m.Resolve(r)) }
+
+// objects spells out Slot.IsObject, which would cost the functions above their
+// inlining.
+const objects = Value(alloc.MaxAddress) - 1
 
 // BadRef is raised when a Ref does not lead to an object. Like the other
 // failures of inlined code, it is put into words only when it is caught.
@@ -62,9 +78,9 @@ func (r BadRef) Failure() *Failure {
 	switch {
 	case r.Current == 0:
 		return Inactive()
-	case r.Value == object.Nil:
+	case r.Value.Slot() == object.Nil:
 		return Failf(ErrNil, "an object is needed; test IsNil first")
-	case !r.Value.IsObject():
+	case !r.Value.Slot().IsObject():
 		return Failf(ErrWrongType, "an object is needed, not an integer or immediate; test IsObject first")
 	case r.Stamp&keptStamp != 0:
 		return Failf(ErrStaleRef, "it was kept in a frame that has ended, or by another mutator, stack or heap; "+

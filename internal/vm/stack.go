@@ -6,7 +6,7 @@ import "github.com/gckit-go/gckit/collector/object"
 type Stack struct {
 	Operands []object.Slot
 	// Floor is where the current frame's operands start.
-	Floor int
+	Floor uint
 	Kept  []Cell
 }
 
@@ -42,7 +42,7 @@ func (m *Mutator) AddCell(value object.Slot, outerFloor uint32) Ref {
 		m.Kept = m.Kept[:n+1]
 		m.Kept[n] = Cell{stamp, value, outerFloor}
 		m.NextKept = stamp + 1
-		return Ref{Stamp: stamp, Value: object.Slot(n + 1)}
+		return Ref{Stamp: stamp, Value: Value(n + 1)}
 	})
 }
 
@@ -80,7 +80,7 @@ func grow[T any](m *Mutator, entries []T, entryBytes int64) []T {
 // Enter starts a frame.
 func (m *Mutator) Enter() Frame {
 	r := m.AddCell(object.Nil, uint32(m.Floor))
-	m.Floor = len(m.Operands)
+	m.Floor = uint(len(m.Operands))
 	return Frame{r.Stamp, uint32(r.Value - 1), uint32(m.Floor)}
 }
 
@@ -89,7 +89,7 @@ func (m *Mutator) TryLeave(f Frame) bool {
 	if uint(f.Cell) >= uint(len(m.Kept)) || m.Kept[f.Cell].Stamp != f.Stamp {
 		return false
 	}
-	m.Floor = int(m.Kept[f.Cell].OuterFloor)
+	m.Floor = uint(m.Kept[f.Cell].OuterFloor)
 	m.Kept, m.Operands = m.Kept[:f.Cell], m.Operands[:f.Floor]
 	return true
 }

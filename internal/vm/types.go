@@ -35,8 +35,7 @@ type Type struct {
 	// Arity is one more than the slots of a small plain record. For other
 	// types it is zero, which sends allocation down the general path.
 	Arity int
-	// Array is the tail of a type that has nothing else, and may be allocated.
-	Array Tail
+	Short Short
 
 	ID           object.TypeID
 	Name         string
@@ -88,10 +87,10 @@ func (t *Type) Register() {
 	t.Header, t.Size = s.Header, s.Size()
 	switch {
 	case t.Sealed || t.Kind != object.Ordinary:
-	case t.Tail == NoTail && LaneFor(t.Header, t.Size) == alloc.Small:
+	case t.Tail != NoTail:
+		t.Short = t.short()
+	case LaneFor(t.Header, t.Size) == alloc.Small:
 		t.Arity = len(t.Slots) + 1
-	case len(t.Slots)+len(t.Words) == 0:
-		t.Array = t.Tail
 	}
 	types[id].Store(t)
 }

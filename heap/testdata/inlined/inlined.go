@@ -6,6 +6,7 @@ import "github.com/gckit-go/gckit/heap"
 func Objects(m *heap.Mutator, t *heap.Type, r heap.Ref, i int) bool {
 	p := m.New(t, r, heap.Int(i), heap.Immediate(1, i))
 	m.Store(p, i, m.Load(r, i))
+	m.NewArray(t, i)
 	return m.Same(p, r) || m.Is(p, m.TypeOf(r)) || m.Len(r) == r.Int()+r.Payload()
 }
 
