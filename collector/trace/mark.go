@@ -35,7 +35,7 @@ func (w *worker) markNear(budget int) int {
 // workers need one atomic operation for each cell and not each object. Two of
 // them may then both scan an object, which does no harm.
 func (w *worker) markSimple(budget int) (odd alloc.Address, left int) {
-	g, top := w.graph, w.near.n
+	g, top, bounds := w.graph, w.near.n, w.pages.bounds
 	for ; top > 0 && odd == 0 && budget > 0 && top < packetItems-cellSlots && !w.far.crowded(); budget-- {
 		index := alloc.Address(w.near.items[(top-1)%packetItems]) / alloc.BitmapCell
 		if !w.pages.uniform && w.pages.table[page(index*alloc.BitmapCell)] != mark {
@@ -64,7 +64,7 @@ func (w *worker) markSimple(budget int) (odd alloc.Address, left int) {
 			}
 			for e, end := object.EdgeAt(a, 0), object.EdgeAt(a, h.Slots()); e != end; e++ {
 				child := g.Peek(e).Address()
-				if !w.pages.bounds.Contains(child) {
+				if !bounds.Contains(child) {
 					continue
 				}
 				if isNear(child, a) {
@@ -72,8 +72,7 @@ func (w *worker) markSimple(budget int) (odd alloc.Address, left int) {
 					top++
 					w.drift += int(int32(child - a))
 				} else {
-					w.far.items[w.far.n%packetItems] = item(child)
-					w.far.n += unmarked(w.plan.Marks, child)
+					w.far.push(item(child))
 				}
 			}
 		}

@@ -106,13 +106,25 @@ func (w *worker) refill() bool {
 		w.scanFar(first, n)
 		scanned += n
 	}
-	w.near.n = min(w.far.n, batch)
-	w.far.n -= w.near.n
-	items := w.near.items[:w.near.n]
-	copy(items, w.far.items[w.far.n:])
-
-	w.touch(items)
+	n := min(w.far.n, batch)
+	w.far.n -= n
+	if taken := w.far.items[w.far.n:][:n]; w.moving {
+		w.near.n = uint(copy(w.near.items[:], taken))
+	} else {
+		w.near.n = keepUnmarked(&w.near, taken, w.plan.Marks)
+	}
+	w.touch(w.near.items[:w.near.n])
 	return true
+}
+
+// keepUnmarked copies to p the objects that are not marked, and counts them.
+// Asking about a batch at once overlaps the misses on the bitmap.
+func keepUnmarked(p *packet, objects []item, marks alloc.Bitmap) (n uint) {
+	for _, it := range objects {
+		p.items[n%packetItems] = it
+		n += unmarked(marks, alloc.Address(it))
+	}
+	return n
 }
 
 // touch loads the headers of a batch together, so that their misses overlap.
