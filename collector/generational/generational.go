@@ -67,6 +67,7 @@ func (g *generational) Init(host collector.Host) error {
 	g.initial = g.Initial(g.config)
 	g.young, g.old = young, oldSpace{Bump: alloc.NewBump(host.Memory(), old, g.initial.Old)}
 	g.tracer, g.marks = trace.New(host, g.workers), alloc.NewBitmap(host.Memory())
+	g.young.Remembered.SkipAtomics()
 	g.meter.start()
 	host.SetBarrierMask(nursery.Unlogged)
 	return nil

@@ -66,6 +66,7 @@ func (c *immix) Init(host collector.Host) error {
 	c.tracer, c.marks = trace.New(host, pace.Workers(0)), alloc.NewBitmap(memory)
 	c.FreeRuns = alloc.NewFreeRuns(memory, memory.Span(), host.Config().Min, c.marks)
 	c.remembered = trace.NewRemembered(memory, unlogged, memory.Span())
+	c.remembered.SkipAtomics()
 	host.UseLanes()
 	return nil
 }

@@ -36,7 +36,7 @@ func (w *worker) copySimple(budget int) int {
 			break
 		}
 		h := object.Header(atomic.LoadUint64(g.Word(a)))
-		to, t, size := h.NewAddress(), w.targetFor(h), h.PlainSize()
+		to, t, size := h.NewAddress(), w.targetFor(h, h.PlainSize()), h.PlainSize()
 		if !h.Forwarded() {
 			if to = t.Run.Start; !h.Plain() || h&object.Staying != 0 || size > smallCopy || size > t.Run.Size() {
 				break
@@ -77,8 +77,8 @@ func (w *worker) reported(e object.Edge, a alloc.Address) bool {
 	return w.pages.table[page(a)]&(survivor|watch) != 0 && w.pages.table[page(e.Word())] != survivor
 }
 
-func (w *worker) targetFor(h object.Header) *target {
-	if h.Age() >= w.threshold {
+func (w *worker) targetFor(h object.Header, size alloc.Words) *target {
+	if h.Age() >= w.threshold || w.to.isFull(size) {
 		return &w.promote
 	}
 	return &w.to
@@ -141,7 +141,7 @@ func (w *worker) reach(a alloc.Address, act action) alloc.Address {
 		if !h.Plain() {
 			size = g.SizeWith(a, h)
 		}
-		t := w.targetFor(h)
+		t := w.targetFor(h, size)
 		if t.Run.Size() < size {
 			if t = w.makeRoom(t, size); t == nil {
 				if w.stay(a, h) {

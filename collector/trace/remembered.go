@@ -1,9 +1,9 @@
 package trace
 
 import (
+	"iter"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
@@ -32,6 +32,9 @@ type Remembered struct {
 	logs  []*storeLog
 	edges []object.Edge
 	limit int
+	plain bool // flags are cleared without atomic operations
+
+	touched object.Header // keeps loads from being optimised away
 }
 
 // NewRemembered returns an empty set. Old objects must have the flag. Stores
@@ -39,6 +42,11 @@ type Remembered struct {
 func NewRemembered(m *alloc.Memory, flag object.Flags, young alloc.Span) *Remembered {
 	return &Remembered{graph: object.In(m), flag: flag, young: young, dirty: alloc.NewTable[uint32](m, 32*cardSlots/2), limit: math.MaxInt}
 }
+
+// SkipAtomics makes the barrier quicker, for a collector that changes headers
+// only in pauses and has no barrier but this. Two mutators may then both log
+// one object, which does no harm.
+func (r *Remembered) SkipAtomics() { r.plain = true }
 
 // NewBarrier returns a mutator's barrier, for [collector.Barriers].
 func (r *Remembered) NewBarrier() collector.Barrier {
@@ -79,22 +87,39 @@ func (r *Remembered) Overflowed() bool {
 // [Tracer.ScanRange], and empties the set. Call it in a pause, before objects move.
 func (r *Remembered) Drain(scan func(first object.Edge, n int)) {
 	for _, log := range r.logs {
-		for _, a := range log.objects {
+		for a := range touching(r, log.objects, func(a alloc.Address) alloc.Address { return a }) {
 			h := r.graph.Header(a)
 			r.graph.SetHeader(a, h.With(r.flag))
 			scan(object.EdgeAt(a, 0), h.AllSlots())
 		}
-		for _, card := range log.cards {
+		for card := range touching(r, log.cards, func(card slotRange) alloc.Address { return card.first.Word() }) {
 			cell, bit := r.cardBit(card.first)
 			*cell &^= bit
 			scan(card.first, int(card.n))
 		}
 		log.objects, log.cards = log.objects[:0], log.cards[:0]
 	}
-	for _, e := range r.edges {
+	for e := range touching(r, r.edges, object.Edge.Word) {
 		scan(e, 1)
 	}
 	r.edges = r.edges[:0]
+}
+
+// touching yields the entries, having loaded a batch of their words together so
+// that the misses overlap.
+func touching[T alloc.Address | object.Edge | slotRange](r *Remembered, entries []T, word func(T) alloc.Address) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for some := range slices.Chunk(entries, batch) {
+			for _, entry := range some {
+				r.touched ^= r.graph.Header(word(entry))
+			}
+			for _, entry := range some {
+				if !yield(entry) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Clear empties the set, as a full collection does before it traces.
@@ -140,9 +165,12 @@ func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
 		return
 	}
 	if h.Slots() < bigArray {
-		if l.graph.ClearFlags(a, l.flag) {
-			l.objects = append(l.objects, a)
+		if l.plain {
+			l.graph.PokeHeader(a, h.Without(l.flag))
+		} else if !l.graph.ClearFlags(a, l.flag) {
+			return
 		}
+		l.objects = append(l.objects, a)
 		return
 	}
 	// Cards count from the array's start, and the last takes the remainder
@@ -150,13 +178,25 @@ func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
 	last := h.Slots()/cardSlots - 1
 	card := min(i/cardSlots, last)
 	first := object.EdgeAt(a, card*cardSlots)
-	if cell, bit := l.cardBit(first); atomic.LoadUint32(cell)&bit == 0 && atomic.OrUint32(cell, bit)&bit == 0 {
+	if setBit(l.cardBit(first)) {
 		n := cardSlots
 		if card == last {
 			n = h.AllSlots() - last*cardSlots
 		}
 		l.cards = append(l.cards, slotRange{first, uint32(n)})
 	}
+}
+
+// setBit reports whether the bit was clear. If mutators race, a bit may be
+// lost, and its card is merely logged again.
+//
+//go:norace
+func setBit(cell *uint32, bit uint32) bool {
+	old := *cell
+	if old&bit == 0 {
+		*cell = old | bit
+	}
+	return old&bit == 0
 }
 
 func (l *storeLog) WriteRange(a alloc.Address, i int, values []object.Slot) {

@@ -23,6 +23,9 @@ func newTarget(space alloc.Allocator, old bool) target {
 	return target{space: space, refused: ^alloc.Words(0), old: old}
 }
 
+// isFull reports whether it is no use asking t for size words.
+func (t *target) isFull(size alloc.Words) bool { return size >= t.refused && size > t.Run.Size() }
+
 func (t *target) retire() {
 	if t.overflow != nil {
 		t.overflow.retire()
