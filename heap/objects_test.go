@@ -186,6 +186,26 @@ func TestWeakArray(t *testing.T) {
 	}, heap.MaxSize(heap.MiB))
 }
 
+func TestYoungCollectionClearsAnOldWeakArray(t *testing.T) {
+	weak := heap.WeakArray("Weak")
+	for _, length := range []int{2, 1000} { // remembered whole, and by cards
+		onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+			mutate(t, h, func(m *heap.Mutator) {
+				array := m.Keep(m.NewArray(weak, length))
+				m.Collect()
+				kept := m.Keep(m.New(pair))
+				m.Store(array, 0, kept)
+				m.Store(array, length-1, m.New(pair))
+				for range 2 {
+					if m.CollectYoung(); !m.Same(m.Load(array, 0), kept) || !m.Load(array, length-1).IsNil() {
+						t.Errorf("of %d slots, the live one is %v and the dead one %v", length, m.Load(array, 0), m.Load(array, length-1))
+					}
+				}
+			})
+		}, heap.MinSize(heap.MiB), heap.MaxSize(heap.MiB))
+	}
+}
+
 // Stamps come in blocks, and none may be reused when a block runs out.
 func TestStampsDoNotRepeat(t *testing.T) {
 	h := open(t, immix.New())

@@ -46,7 +46,7 @@ func (c *g1) evacuate(waiting alloc.Words) collector.Report {
 		c.remembered.Retain(func(a alloc.Address) bool { return !c.regions[c.space.Index(a)].collecting })
 	}
 	c.tracer.Begin(plan)
-	c.remembered.Drain(c.tracer.ScanRange)
+	c.tracer.ScanRemembered(c.remembered)
 	for _, i := range chosen {
 		entries += c.scanIncoming(i)
 	}

@@ -105,7 +105,7 @@ func (c *immix) plan(scope collector.Scope) trace.Plan {
 func (c *immix) collectYoung() collector.Report {
 	remembered := c.remembered.Len()
 	c.tracer.Begin(c.plan(collector.Young))
-	c.remembered.Drain(c.tracer.ScanRange)
+	c.tracer.ScanRemembered(c.remembered)
 	result := c.tracer.Finish()
 	c.policy.afterYoung(result.Marked, remembered)
 	c.SweepGranted(c.policy.old)

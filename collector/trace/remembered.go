@@ -83,19 +83,27 @@ func (r *Remembered) Overflowed() bool {
 	return slices.ContainsFunc(r.logs, func(log *storeLog) bool { return len(log.objects) >= r.limit })
 }
 
-// Drain passes each remembered range of slots to scan, usually
-// [Tracer.ScanRange], and empties the set. Call it in a pause, before objects move.
-func (r *Remembered) Drain(scan func(first object.Edge, n int)) {
+// Drain passes each remembered range of slots to scan, and empties the set. Call
+// it in a pause, before objects move. [Tracer.ScanRemembered] does it for a trace.
+func (r *Remembered) Drain(scan func(first object.Edge, n int)) { r.drain(scan, scan) }
+
+func (r *Remembered) drain(scan, scanWeak func(first object.Edge, n int)) {
 	for _, log := range r.logs {
 		for a := range touching(r, log.objects, func(a alloc.Address) alloc.Address { return a }) {
 			h := r.graph.Header(a)
-			r.graph.SetHeader(a, h.With(r.flag))
-			scan(object.EdgeAt(a, 0), h.AllSlots())
+			if r.graph.SetHeader(a, h.With(r.flag)); h.Kind() == object.WeakSlots {
+				scanWeak(object.EdgeAt(a, 0), h.Slots())
+			} else {
+				scan(object.EdgeAt(a, 0), h.AllSlots())
+			}
 		}
-		for card := range touching(r, log.cards, func(card slotRange) alloc.Address { return card.first.Word() }) {
-			cell, bit := r.cardBit(card.first)
-			*cell &^= bit
-			scan(card.first, int(card.n))
+		for c := range touching(r, log.cards, func(c card) alloc.Address { return c.first.Word() }) {
+			cell, bit := r.cardBit(c.first)
+			if *cell &^= bit; c.weak {
+				scanWeak(c.first, int(c.n))
+			} else {
+				scan(c.first, int(c.n))
+			}
 		}
 		log.objects, log.cards = log.objects[:0], log.cards[:0]
 	}
@@ -107,7 +115,7 @@ func (r *Remembered) Drain(scan func(first object.Edge, n int)) {
 
 // touching yields the entries, having loaded a batch of their words together so
 // that the misses overlap.
-func touching[T alloc.Address | object.Edge | slotRange](r *Remembered, entries []T, word func(T) alloc.Address) iter.Seq[T] {
+func touching[T alloc.Address | object.Edge | card](r *Remembered, entries []T, word func(T) alloc.Address) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for some := range slices.Chunk(entries, batch) {
 			for _, entry := range some {
@@ -131,11 +139,11 @@ func (r *Remembered) Clear() { r.Drain(func(object.Edge, int) {}) }
 func (r *Remembered) Retain(live func(alloc.Address) bool) {
 	for _, log := range r.logs {
 		log.objects = slices.DeleteFunc(log.objects, func(a alloc.Address) bool { return !live(a) })
-		log.cards = slices.DeleteFunc(log.cards, func(card slotRange) bool {
-			if live(card.first.Word()) {
+		log.cards = slices.DeleteFunc(log.cards, func(c card) bool {
+			if live(c.first.Word()) {
 				return false
 			}
-			cell, bit := r.cardBit(card.first)
+			cell, bit := r.cardBit(c.first)
 			*cell &^= bit
 			return true
 		})
@@ -144,15 +152,22 @@ func (r *Remembered) Retain(live func(alloc.Address) bool) {
 }
 
 func (r *Remembered) cardBit(first object.Edge) (*uint32, uint32) {
-	card := first / cardSlots
-	return &r.dirty[card/32], 1 << (card % 32)
+	i := first / cardSlots
+	return &r.dirty[i/32], 1 << (i % 32)
 }
 
 // storeLog is one mutator's part of the set.
 type storeLog struct {
 	*Remembered
 	objects []alloc.Address
-	cards   []slotRange
+	cards   []card
+}
+
+// card is the slots of a big array around one that was written.
+type card struct {
+	first object.Edge
+	n     uint16
+	weak  bool
 }
 
 func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
@@ -176,14 +191,14 @@ func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
 	// Cards count from the array's start, and the last takes the remainder
 	// too. So none is short, and no two arrays share a bit.
 	last := h.Slots()/cardSlots - 1
-	card := min(i/cardSlots, last)
-	first := object.EdgeAt(a, card*cardSlots)
+	which := min(i/cardSlots, last)
+	first := object.EdgeAt(a, which*cardSlots)
 	if setBit(l.cardBit(first)) {
 		n := cardSlots
-		if card == last {
+		if which == last {
 			n = h.AllSlots() - last*cardSlots
 		}
-		l.cards = append(l.cards, slotRange{first, uint32(n)})
+		l.cards = append(l.cards, card{first, uint16(n), h.Kind() == object.WeakSlots})
 	}
 }
 

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -108,6 +109,13 @@ func (t *Tracer) ScanRange(first object.Edge, n int) {
 	}
 }
 
+// ScanRemembered treats the set's slots as roots, and empties it. Those that were
+// stored in weak arrays stay weak.
+func (t *Tracer) ScanRemembered(r *Remembered) {
+	found := &t.workers[0].found
+	r.drain(t.ScanRange, func(first object.Edge, n int) { found.ranges = append(found.ranges, slotRange{first, uint32(n)}) })
+}
+
 // Step traces about budget objects on the calling goroutine, and reports
 // whether there is more to do.
 func (t *Tracer) Step(budget int) bool { return t.workers[0].work(budget) }
@@ -158,11 +166,19 @@ func (r reachability) Weaken(slots []object.Slot) {
 		}
 		return
 	}
-	for i, s := range slots {
-		if r.locate(s.Address()) == 0 {
-			slots[i] = object.Nil
-		} else if r.moving {
-			r.Visit(&slots[i])
+	for some := range slices.Chunk(slots, batch) {
+		// Only its header tells whether an object has moved, so overlap the misses.
+		for _, s := range some {
+			if r.pages.at(s.Address()) == evacuate {
+				r.workers[0].touched ^= r.graph.Header(s.Address())
+			}
+		}
+		for i, s := range some {
+			if r.locate(s.Address()) == 0 {
+				some[i] = object.Nil
+			} else if r.moving {
+				r.Visit(&some[i])
+			}
 		}
 	}
 }

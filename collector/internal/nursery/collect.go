@@ -24,7 +24,7 @@ func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Word
 	plan.Threshold = n.threshold
 	plan.PromoteFlags |= Unlogged
 	tracer.Begin(plan)
-	n.Remembered.Drain(tracer.ScanRange)
+	tracer.ScanRemembered(n.Remembered)
 	result := tracer.Finish()
 	n.promoted.sample(float64(result.Promoted))
 

@@ -63,7 +63,7 @@ func (c *generations) Collect(r collector.Request) collector.Report {
 		Evacuate: []alloc.Span{c.nursery.Filled()},
 		Promote:  c.old, PromoteFlags: unlogged,
 	})
-	c.remembered.Drain(c.tracer.ScanRange)
+	c.tracer.ScanRemembered(c.remembered)
 	return c.tracer.Finish().Report(collector.YoungCollection)
 }
 
