@@ -94,10 +94,11 @@ func (m *Mutator) widen(lane alloc.Lane, size alloc.Words) bool {
 	}
 	l := &t.lanes[lane]
 	l.Run.Start = w.Cursor
-	if t.count(l); l.flags != 0 || size > t.chunk() || t.nearSample() || !l.Seek(size) {
+	chunk := t.chunk()
+	if t.count(l); l.flags != 0 || size > chunk || t.nearSample() || !l.Seek(size) {
 		return false
 	}
-	l.zero(m.Graph, t.chunk())
+	l.zero(m.Graph, chunk)
 	*w = Window{l.Run.Start, l.limit}
 	return true
 }
@@ -107,7 +108,7 @@ func (t *Thread) chunk() alloc.Words {
 	if t.sampleAt != 0 {
 		return minChunk
 	}
-	return alloc.Words(min(max(t.allocated/16, int64(minChunk)), int64(maxChunk)))
+	return alloc.Words(min(max(t.allocated>>4, int64(minChunk)), int64(maxChunk)))
 }
 
 // zero makes sure that the next n words, or the rest of the run, are zero.
