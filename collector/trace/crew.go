@@ -14,6 +14,8 @@ const (
 	soloQuanta = 8
 	// spins is how often an idle worker looks for work before it sleeps.
 	spins = 2000
+	// mostLetters bounds the packets in the mail.
+	mostLetters = 128
 )
 
 // crew is the workers of one drain. It ends when none is busy and no work is
@@ -24,9 +26,12 @@ type crew struct {
 	// news changes when there is an offer, or the drain ends.
 	news atomic.Uint32
 
-	mu      sync.Mutex
-	wakeup  sync.Cond
-	offers  []offer
+	mu     sync.Mutex
+	wakeup sync.Cond
+	offers []offer
+	// mail is a chain of routed packets for each worker, which peeks without the lock.
+	mail    []atomic.Pointer[packet]
+	letters int
 	busy    int
 	failure any // a helper's panic, to be raised on the calling goroutine
 }
@@ -45,11 +50,11 @@ func (t *Tracer) drainTogether() {
 		}
 	}
 	for len(t.workers) < t.size {
-		helper := &worker{Tracer: t}
+		helper := &worker{Tracer: t, router: router{home: len(t.workers)}}
 		helper.reset()
 		t.workers = append(t.workers, helper)
 	}
-	c := &crew{busy: 1}
+	c := &crew{busy: 1, mail: make([]atomic.Pointer[packet], t.size)}
 	c.wakeup.L = &c.mu
 	for _, helper := range t.workers[1:] {
 		go c.help(helper)
@@ -83,7 +88,15 @@ func (c *crew) workGuarded(w *worker) {
 
 // work traces until w has nothing left, sharing whenever someone is idle.
 func (c *crew) work(w *worker) {
-	for w.work(quantum) {
+	w.crew = c
+	defer func() { w.crew, w.exempt = nil, 0 }()
+	for w.work(quantum) || w.takeBack() {
+		if c.mail[w.home].Load() != nil {
+			c.mu.Lock()
+			for c.collect(w, w.home) {
+			}
+			c.mu.Unlock()
+		}
 		if c.hungry.Load() <= 0 {
 			continue
 		}
@@ -92,7 +105,7 @@ func (c *crew) work(w *worker) {
 			c.give(w.split())
 		} else if w.shared && !w.plan.Concurrent {
 			c.mu.Lock()
-			w.shared = c.busy > 1 || len(c.offers) > 0
+			w.shared = c.busy > 1 || len(c.offers)+c.letters > 0
 			c.mu.Unlock()
 		}
 	}
@@ -107,6 +120,33 @@ func (c *crew) give(o offer) {
 	c.wakeup.Signal()
 }
 
+// post sends a packet to a worker, though any idle one may take it. It refuses
+// while much is waiting, as it is for a worker that has no processor.
+func (c *crew) post(home int, p *packet) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.letters >= mostLetters {
+		return false
+	}
+	p.below = c.mail[home].Swap(p)
+	c.letters++
+	c.news.Add(1)
+	c.wakeup.Signal()
+	return true
+}
+
+// collect gives w a packet of a worker's mail, if it has any. The lock is held.
+func (c *crew) collect(w *worker, home int) bool {
+	p := c.mail[home].Load()
+	if p == nil {
+		return false
+	}
+	c.mail[home].Store(p.below)
+	c.letters--
+	w.stock(p)
+	return true
+}
+
 // take waits for an offer and loads it into w. It reports false at the end.
 func (c *crew) take(w *worker, wasBusy bool) bool {
 	c.mu.Lock()
@@ -115,7 +155,7 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 		c.busy--
 	}
 	c.hungry.Add(1)
-	for len(c.offers) == 0 {
+	for len(c.offers)+c.letters == 0 {
 		if c.busy == 0 {
 			c.news.Add(1)
 			c.wakeup.Broadcast()
@@ -123,11 +163,18 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 		}
 		c.await()
 	}
-	o := c.offers[len(c.offers)-1]
-	c.offers = c.offers[:len(c.offers)-1]
 	c.busy++
 	w.shared = true
-	w.shelved, w.ranges = o.items, append(w.ranges, o.ranges...)
+	if last := len(c.offers) - 1; last >= 0 {
+		o := c.offers[last]
+		c.offers = c.offers[:last]
+		w.shelved, w.ranges = o.items, append(w.ranges, o.ranges...)
+		return true
+	}
+	c.hungry.Add(-1)
+	for home := w.home; !c.collect(w, home); home = (home + 1) % len(c.mail) {
+		w.exempt = packetItems
+	}
 	return true
 }
 

@@ -23,6 +23,9 @@
 // So the loops need atomics only while two workers really have work, a list
 // never leaves the single-worker path, and nobody waits for a helper that the
 // scheduler has not started.
+//
+// While several mark, each sends far objects, a packet at a time, to the worker
+// that looks after their part of the bitmap.
 package trace
 
 import (

@@ -30,10 +30,23 @@ func (p *packet) pop() item {
 	return p.items[p.n%packetItems]
 }
 
+// take removes up to n items, which are good until the next push.
+func (p *packet) take(n uint) []item {
+	n = min(n, p.n)
+	p.n -= n
+	return p.items[p.n:][:n]
+}
+
 func (p *packet) crowded() bool { return p.n >= packetItems-cellSlots }
 
 // spare is shared by all heaps, so an idle one holds no work lists.
 var spare = sync.Pool{New: func() any { return new(packet) }}
+
+func emptyPacket() *packet {
+	p := spare.Get().(*packet)
+	p.n = 0
+	return p
+}
 
 // ensureStackRoom leaves room for cellSlots more items on both of w's stacks. The far
 // one overflows into a chain of packets, which never needs copying to grow.
@@ -48,11 +61,14 @@ func (w *worker) ensureStackRoom() {
 
 // shelve moves the older items of p to the chain.
 func (w *worker) shelve(p *packet) {
-	older := spare.Get().(*packet)
+	older := emptyPacket()
 	older.n = uint(copy(older.items[:], p.items[:p.n-2*batch]))
 	p.n = uint(copy(p.items[:], p.items[older.n:p.n]))
-	older.below, w.shelved = w.shelved, older
+	w.stock(older)
 }
+
+// stock puts p on top of the chain.
+func (w *worker) stock(p *packet) { p.below, w.shelved = w.shelved, p }
 
 // unshelve takes the top packet off the chain.
 func (w *worker) unshelve() *packet {
@@ -78,9 +94,9 @@ func (w *worker) pushFar(it item) {
 // takeAlternate removes every second item. The items of a depth-first stack
 // halve in size, so alternating splits them most evenly.
 func (p *packet) takeAlternate() *packet {
-	taken := spare.Get().(*packet)
+	taken := emptyPacket()
 	n := p.n
-	taken.n, p.n = 0, 0
+	p.n = 0
 	for i, it := range p.items[:n] {
 		if i%2 == 0 {
 			taken.push(it)

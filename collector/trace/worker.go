@@ -33,6 +33,7 @@ type worker struct {
 	ranges    []slotRange
 	// shared says that another goroutine may be writing marks and headers.
 	shared bool
+	router
 
 	to, promote target
 	threshold   int // the age that promotes
@@ -106,12 +107,15 @@ func (w *worker) refill() bool {
 		w.scanFar(first, n)
 		scanned += n
 	}
-	n := min(w.far.n, batch)
-	w.far.n -= n
-	if taken := w.far.items[w.far.n:][:n]; w.moving {
-		w.near.n = uint(copy(w.near.items[:], taken))
-	} else {
-		w.near.n = keepUnmarked(&w.near, taken, w.plan.Marks)
+	switch {
+	case w.moving:
+		w.near.n = uint(copy(w.near.items[:], w.far.take(batch)))
+	case w.routing() && w.far.n >= batch:
+		w.near.n = keepUnmarked(&w.near, w.route(w.far.take(2*batch)), w.plan.Marks)
+	default:
+		objects := w.far.take(batch)
+		w.exempt = max(w.exempt-len(objects), 0)
+		w.near.n = keepUnmarked(&w.near, objects, w.plan.Marks)
 	}
 	w.touch(w.near.items[:w.near.n])
 	return true
@@ -172,10 +176,14 @@ func (w *worker) scanFar(first object.Edge, n uint32) {
 		w.shelve(&w.far)
 	}
 	g, bounds, marks, top := w.graph, w.pages.bounds, w.plan.Marks, w.far.n
+	routing := w.routing()
 	for e := first + object.Edge(n); e > first; {
 		e--
 		switch a := g.Peek(e).Address(); {
 		case !bounds.Contains(a):
+		case routing:
+			w.far.items[top%packetItems] = item(a)
+			top++
 		case !w.moving:
 			w.far.items[top%packetItems] = item(a)
 			top += unmarked(marks, a)
