@@ -32,7 +32,8 @@ type Remembered struct {
 	logs  []*storeLog
 	edges []object.Edge
 	limit int
-	plain bool // flags are cleared without atomic operations
+	last  alloc.Address // of the memory
+	plain bool          // flags are cleared without atomic operations
 
 	touched object.Header // keeps loads from being optimised away
 }
@@ -40,7 +41,10 @@ type Remembered struct {
 // NewRemembered returns an empty set. Old objects must have the flag. Stores
 // of values outside young are ignored.
 func NewRemembered(m *alloc.Memory, flag object.Flags, young alloc.Span) *Remembered {
-	return &Remembered{graph: object.In(m), flag: flag, young: young, dirty: alloc.NewTable[uint32](m, 32*cardSlots/2), limit: math.MaxInt}
+	return &Remembered{
+		graph: object.In(m), flag: flag, young: young, last: m.Span().End - 1,
+		dirty: alloc.NewTable[uint32](m, 32*cardSlots/2), limit: math.MaxInt,
+	}
 }
 
 // SkipAtomics makes the barrier quicker, for a collector that changes headers
@@ -113,13 +117,14 @@ func (r *Remembered) drain(scan, scanWeak func(first object.Edge, n int)) {
 	r.edges = r.edges[:0]
 }
 
-// touching yields the entries, having loaded a batch of their words together so
-// that the misses overlap.
+// touching yields the entries, having loaded the lines that a batch of them
+// start in and run into, so that the misses overlap.
 func touching[T alloc.Address | object.Edge | card](r *Remembered, entries []T, word func(T) alloc.Address) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for some := range slices.Chunk(entries, batch) {
 			for _, entry := range some {
-				r.touched ^= r.graph.Header(word(entry))
+				a := word(entry)
+				r.touched ^= r.graph.Header(a) ^ r.graph.Header(min(a+cardSlots/2-1, r.last))
 			}
 			for _, entry := range some {
 				if !yield(entry) {
