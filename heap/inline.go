@@ -10,11 +10,14 @@ import (
 // So an accessor that wraps its body in one of these ends up in its caller,
 // checks and all. TestAccessorsInline fails if that stops working.
 
+func inline(body func())                     { body() }
+func inlineRef(body func() Ref) Ref          { return body() }
+func inlineInt(body func() int) int          { return body() }
+func inlineWord(body func() *uint64) *uint64 { return body() }
+func inlineByte(body func() *byte) *byte     { return body() }
+func inlineBool(body func() bool) bool       { return body() }
+func inlineType(body func() *Type) *Type     { return body() }
+
+// inlineLoad does the load itself, because an inlined call costs a no-op unless
+// its line has an instruction of its own. Load is laid out for the same reason.
 func inlineLoad(body func() *object.Slot) vm.Value { return vm.Value(*body()) }
-func inline(body func())                           { body() }
-func inlineRef(body func() Ref) Ref                { return body() }
-func inlineInt(body func() int) int                { return body() }
-func inlineWord(body func() *uint64) *uint64       { return body() }
-func inlineByte(body func() *byte) *byte           { return body() }
-func inlineBool(body func() bool) bool             { return body() }
-func inlineType(body func() *Type) *Type           { return body() }

@@ -52,7 +52,7 @@ func Immediate(tag, payload int) Ref {
 func (r Ref) IsNil() bool { return r.vm.Value == 0 }
 
 // IsInt reports whether r is an integer.
-func (r Ref) IsInt() bool { return object.Slot(r.vm.Value) >= object.IntTag }
+func (r Ref) IsInt() bool { return r.vm.Value.Slot() >= object.IntTag }
 
 // IsImmediate reports whether r is an immediate with the given tag.
 func (r Ref) IsImmediate(tag int) bool {
@@ -61,11 +61,11 @@ func (r Ref) IsImmediate(tag int) bool {
 
 // IsObject reports whether r refers to an object. It does not check that r is
 // still good.
-func (r Ref) IsObject() bool { return object.Slot(r.vm.Value).IsObject() }
+func (r Ref) IsObject() bool { return r.vm.Value.Slot().IsObject() }
 
 // Int returns r's integer. It fails with [ErrWrongType] if r is not one.
 func (r Ref) Int() int {
-	if object.Slot(r.vm.Value) < object.IntTag {
+	if r.vm.Value.Slot() < object.IntTag {
 		panic(wrongValueError{r.vm.Value, "an integer; test IsInt first"})
 	}
 	return int(int64(r.vm.Value) << 33 >> 33)

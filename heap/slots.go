@@ -21,12 +21,15 @@ func (m *Mutator) Load(r Ref, i int) Ref {
 func (m *Mutator) Store(r Ref, i int, value Ref) {
 	inline(func() {
 		v := &m.vm
-		if a, slot := v.Resolve(r.vm), v.Slot(value.vm); uint(i) >= uint(a.In(v.Graph).Header(0).Slots()) {
+		a, slot := v.Resolve(r.vm), v.Slot(value.vm)
+		o := a.In(v.Graph)
+		if uint(i) >= uint(o.Header(0).Slots()) {
 			panic(m.badSlot(a.Address(), i))
-		} else if a.In(v.Graph).Header(0).Has(v.Mask) {
+		}
+		if o.Header(0).Has(v.Mask) {
 			v.WriteSlowly(a.Address(), i, slot)
 		} else {
-			*a.In(v.Graph).Slot(0, i) = slot
+			*o.Slot(0, i) = slot
 		}
 	})
 }
@@ -86,6 +89,10 @@ func (m *Mutator) Len(r Ref) int {
 		}
 		if h.Plain() && h.Slots() > 0 {
 			return h.Slots()
+		}
+		// A record of many words has the same layout as an array of them.
+		if h.IsWordArray() && m.typeAt(a.Address()).vm.Tail == vm.WordTail {
+			return o.ArrayLen(0)
 		}
 		return m.length(a.Address())
 	})

@@ -57,7 +57,7 @@ func (m *Mutator) Resolve(r Ref) Value {
 }
 
 // Object returns the address of r's object, or fails.
-func (m *Mutator) Object(r Ref) alloc.Address { return alloc.Address(m.Resolve(r)) }
+func (m *Mutator) Object(r Ref) alloc.Address { return m.Resolve(r).Address() }
 
 // objects spells out Slot.IsObject, which would cost the functions above their
 // inlining.

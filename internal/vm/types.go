@@ -35,6 +35,7 @@ type Type struct {
 	// Arity is one more than the slots of a small plain record. For other
 	// types it is zero, which sends allocation down the general path.
 	Arity int
+	// Short is zero unless programs may allocate instances with a tail.
 	Short Short
 
 	ID           object.TypeID
