@@ -112,8 +112,16 @@ func (t *Tracer) ScanRange(first object.Edge, n int) {
 // ScanRemembered treats the set's slots as roots, and empties it. Those that were
 // stored in weak arrays stay weak.
 func (t *Tracer) ScanRemembered(r *Remembered) {
-	found := &t.workers[0].found
-	r.drain(t.ScanRange, func(first object.Edge, n int) { found.ranges = append(found.ranges, slotRange{first, uint32(n)}) })
+	w := t.workers[0]
+	r.drain(func(first object.Edge, n int) {
+		// With nobody to share them, follow the edges while they are in the cache.
+		if t.ScanRange(first, n); t.size == 1 && w.far.n >= 2*batch {
+			for w.work(quantum) {
+			}
+		}
+	}, func(first object.Edge, n int) {
+		w.found.ranges = append(w.found.ranges, slotRange{first, uint32(n)})
+	})
 }
 
 // Step traces about budget objects on the calling goroutine, and reports
