@@ -90,7 +90,13 @@ func (c *crew) workGuarded(w *worker) {
 func (c *crew) work(w *worker) {
 	w.crew = c
 	defer func() { w.crew, w.exempt = nil, 0 }()
-	for w.work(quantum) || w.takeBack() {
+	for {
+		if !w.work(quantum) {
+			if !w.takeBack() {
+				return
+			}
+			continue // mark some before offering any, or they could circle for ever
+		}
 		if c.mail[w.home].Load() != nil {
 			c.mu.Lock()
 			for c.collect(w, w.home) {

@@ -7,6 +7,8 @@ const (
 	stripe = alloc.BitmapCell * alloc.Address(alloc.Page)
 	// letter is how many objects are sent to their home at a time.
 	letter = packetItems / 2
+	// mostHomes is the largest crew that routes: its boxes grow as its square.
+	mostHomes = 32
 )
 
 // router sends far objects to the worker whose stripe they are in, so that a
@@ -28,7 +30,9 @@ func homeOf(it item, workers int) int {
 }
 
 // routing reports whether far objects should go to their homes.
-func (w *worker) routing() bool { return w.crew != nil && w.shared && !w.moving && w.exempt == 0 }
+func (w *worker) routing() bool {
+	return w.crew != nil && w.shared && !w.moving && w.exempt == 0 && w.size <= mostHomes
+}
 
 // route sorts objects by their homes, and returns the worker's own, which are
 // good until the next call.
