@@ -54,7 +54,14 @@ func (w *worker) ensureStackRoom() {
 	if w.near.crowded() {
 		w.shelve(&w.near)
 	}
-	if w.far.crowded() {
+	if !w.far.crowded() {
+		return
+	}
+	// A long chain of near objects puts off refill, which drops the marked ones.
+	if w.overflowed && !w.moving {
+		w.far.n = keepUnmarked(&w.far, w.far.items[:w.far.n], w.plan.Marks)
+	}
+	if w.overflowed = true; w.far.n >= packetItems/2 {
 		w.shelve(&w.far)
 	}
 }

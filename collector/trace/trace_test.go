@@ -3,6 +3,7 @@ package trace_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -12,6 +13,7 @@ import (
 	"github.com/gckit-go/gckit/collector/semispace"
 	"github.com/gckit-go/gckit/collector/trace"
 	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/heaptest"
 )
 
 // census counts the live bytes, and frees nothing.
@@ -159,6 +161,31 @@ func TestWorkersAgree(t *testing.T) {
 			})
 		})
 	})
+}
+
+func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
+	const size = 16 * heap.MiB
+	h := heaptest.Open(t, marksweep.New(), heap.MinSize(2*size), heap.MaxSize(2*size))
+	err := h.Run(func(m *heap.Mutator) error {
+		list, shared := m.NewLocal(heap.Nil), m.Keep(m.New(node))
+		for range size / 16 {
+			list.Set(m, m.New(node, list.Get(m), shared))
+		}
+		// Twice, to empty the pool of packets.
+		runtime.GC()
+		runtime.GC()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		m.Collect()
+		runtime.ReadMemStats(&after)
+		if taken := after.TotalAlloc - before.TotalAlloc; taken > size/16 {
+			t.Errorf("marking a list of %d bytes took %d more for work lists", size, taken)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
 }
 
 func BenchmarkCollect(b *testing.B) {

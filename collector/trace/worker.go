@@ -31,6 +31,8 @@ type worker struct {
 	near, far packet
 	shelved   *packet
 	ranges    []slotRange
+	// overflowed says that far has filled up since the last refill.
+	overflowed bool
 	// shared says that another goroutine may be writing marks and headers.
 	shared bool
 	router
@@ -92,6 +94,7 @@ func (w *worker) work(budget int) bool {
 
 // refill moves a batch to the near stack, and reports false if nothing is left.
 func (w *worker) refill() bool {
+	w.overflowed = false
 	if w.far.n < batch && w.shelved != nil {
 		w.restock()
 	}
