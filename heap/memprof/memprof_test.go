@@ -147,3 +147,29 @@ func BenchmarkAllocate(b *testing.B) {
 		})
 	}
 }
+
+// A busy mutator has a wide window of zeroed memory, which sampling must not skip.
+func TestStartOnABusyMutator(t *testing.T) {
+	warm, first := heap.Record("Warm", heap.Slots("a", "b")), heap.Record("First", heap.Slots("a", "b"))
+	const trials, rate = 600, 17 * heap.KiB
+	var estimate int64
+	for i := range trials {
+		h, err := heap.New(generational.New(), heap.MinSize(8*heap.MiB), heap.MaxSize(8*heap.MiB))
+		fixture.Check(t, err)
+		allocate := func(typ *heap.Type, n int) {
+			fixture.Run(t, h, func(m *heap.Mutator) {
+				for range n {
+					m.New(typ)
+				}
+			})
+		}
+		allocate(warm, 40_000+7*i)
+		fixture.Check(t, memprof.Start(h, rate))
+		allocate(first, rate/16)
+		estimate += sums(t, h, byType)["First"][1]
+		fixture.Check(t, h.Close())
+	}
+	if ratio := float64(estimate) / (trials * rate); ratio < 0.78 || ratio > 1.22 {
+		t.Errorf("the first allocations were estimated at %.2f of their size", ratio)
+	}
+}

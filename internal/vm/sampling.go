@@ -17,6 +17,11 @@ type Sampler interface {
 func (h *Heap) SetSampler(s Sampler) {
 	h.sampler = s
 	for _, t := range h.threads {
+		for i := range t.lanes {
+			l := &t.lanes[i]
+			t.count(l)
+			l.limit = min(l.limit, l.Run.Start.Add(minChunk)) // as nearSample expects
+		}
 		t.planSample()
 	}
 }
