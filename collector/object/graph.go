@@ -33,7 +33,7 @@ func (g Graph) Header(a alloc.Address) Header {
 // SetHeader overwrites a header. Outside a pause, use it on new objects alone.
 func (g Graph) SetHeader(a alloc.Address, h Header) { *g.Word(a) = uint64(h) }
 
-// PokeHeader overwrites a header that another worker may be giving the same value.
+// PokeHeader overwrites a header that another goroutine may be giving the same value.
 //
 //go:norace
 func (g Graph) PokeHeader(a alloc.Address, h Header) {

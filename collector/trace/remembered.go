@@ -88,7 +88,7 @@ func (r *Remembered) Overflowed() bool {
 }
 
 // Drain passes each remembered range of slots to scan, and empties the set. Call
-// it in a pause, before objects move. [Tracer.ScanRemembered] does it for a trace.
+// it in a pause, before its own objects move. A trace uses [Tracer.ScanRemembered].
 func (r *Remembered) Drain(scan func(first object.Edge, n int)) { r.drain(scan, scan) }
 
 func (r *Remembered) drain(scan, scanWeak func(first object.Edge, n int)) {

@@ -109,8 +109,9 @@ func (t *Tracer) ScanRange(first object.Edge, n int) {
 	}
 }
 
-// ScanRemembered treats the set's slots as roots, and empties it. Those that were
-// stored in weak arrays stay weak.
+// ScanRemembered treats the set's slots as roots, and empties it. It may trace
+// from them at once. What mutators have stored in weak arrays is held weakly,
+// but the edges given to [Remembered.Add] are all strong.
 func (t *Tracer) ScanRemembered(r *Remembered) {
 	w := t.workers[0]
 	r.drain(func(first object.Edge, n int) {
