@@ -27,6 +27,8 @@ type Reachability interface {
 // zero value is ready to use.
 type References struct {
 	found
+	// remembered is parts of weak arrays that are not being traced.
+	remembered []slotRange
 	// waiting holds ephemerons by the key that they wait for. The key's header
 	// says that it is awaited, so a chain of them resolves in linear time.
 	waiting map[alloc.Address]uint32
@@ -41,10 +43,7 @@ type waiter struct {
 }
 
 // found is the references that a trace has set aside.
-type found struct {
-	weak, phantom, ephemerons, arrays []alloc.Address
-	ranges                            []slotRange // parts of weak arrays that are not being traced
-}
+type found struct{ weak, phantom, ephemerons, arrays []alloc.Address }
 
 func (f *found) add(a alloc.Address, kind object.Kind) {
 	switch kind {
@@ -60,23 +59,21 @@ func (f *found) add(a alloc.Address, kind object.Kind) {
 }
 
 func (f *found) adopt(o *found) {
+	move := func(to, from *[]alloc.Address) {
+		if len(*to) == 0 {
+			*to, *from = *from, *to
+		} else {
+			*to, *from = append(*to, *from...), (*from)[:0]
+		}
+	}
 	move(&f.weak, &o.weak)
 	move(&f.arrays, &o.arrays)
-	move(&f.ranges, &o.ranges)
 	move(&f.phantom, &o.phantom)
 	move(&f.ephemerons, &o.ephemerons)
 }
 
-func move[T alloc.Address | slotRange](to, from *[]T) {
-	if len(*to) == 0 {
-		*to, *from = *from, *to
-	} else {
-		*to, *from = append(*to, *from...), (*from)[:0]
-	}
-}
-
 func (f *found) reset() {
-	*f = found{f.weak[:0], f.phantom[:0], f.ephemerons[:0], f.arrays[:0], f.ranges[:0]}
+	*f = found{f.weak[:0], f.phantom[:0], f.ephemerons[:0], f.arrays[:0]}
 }
 
 // Discover sets aside a live reference or weak array, at its final address,
@@ -165,10 +162,10 @@ func (p processor) clearWeak() {
 	for len(p.arrays) > 0 {
 		p.live.Weaken(p.graph.Slots(pop(&p.arrays)))
 	}
-	for _, r := range p.ranges {
+	for _, r := range p.remembered {
 		p.live.Weaken(p.graph.Range(r.first, int(r.n)))
 	}
-	p.ranges = p.ranges[:0]
+	p.remembered = p.remembered[:0]
 }
 
 // settle updates or clears each reference, and returns the list emptied.

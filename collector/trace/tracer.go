@@ -66,7 +66,7 @@ func (t *Tracer) Begin(plan Plan) {
 	t.plan, t.moving = plan, plan.followsEdges()
 	t.softCutoff = t.host.SoftCutoff()
 	t.pages.load(&t.plan)
-	t.landmarks = t.landmarks[:0]
+	t.landmarks, t.references.remembered = t.landmarks[:0], t.references.remembered[:0]
 	if t.workers == nil {
 		t.workers = []*worker{{Tracer: t}}
 	}
@@ -121,7 +121,7 @@ func (t *Tracer) ScanRemembered(r *Remembered) {
 			}
 		}
 	}, func(first object.Edge, n int) {
-		w.found.ranges = append(w.found.ranges, slotRange{first, uint32(n)})
+		t.references.remembered = append(t.references.remembered, slotRange{first, uint32(n)})
 	})
 }
 
