@@ -136,7 +136,11 @@ func touching[T alloc.Address | object.Edge | card](r *Remembered, entries []T, 
 }
 
 // Clear empties the set, as a full collection does before it traces.
-func (r *Remembered) Clear() { r.Drain(func(object.Edge, int) {}) }
+func (r *Remembered) Clear() {
+	// Edges leave no flag to restore, and draining would load their lines.
+	r.edges = r.edges[:0]
+	r.Drain(func(object.Edge, int) {})
+}
 
 // Retain forgets the slots of dead objects. A collector that frees old objects
 // without a full collection calls it, in a pause, before their memory is
