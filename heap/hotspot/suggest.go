@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gckit-go/gckit/heap"
+	"github.com/gckit-go/gckit/internal/describe"
 )
 
 // nearestXX returns the known flag whose name is most like name, spelled
@@ -115,16 +115,7 @@ func nearestSize(text string) string {
 	return formatSize(int64(min(math.Abs(x), maxHeap)))
 }
 
-func formatSize(n int64) string {
-	unit := ""
-	for _, next := range []string{"k", "m", "g"} {
-		if n < heap.KiB || n%heap.KiB != 0 {
-			break
-		}
-		n, unit = n/heap.KiB, next
-	}
-	return fmt.Sprint(n, unit)
-}
+func formatSize(n int64) string { return describe.Exactly(n, "", "k", "m", "g") }
 
 // editDistance counts the insertions, deletions and changes from a to b. It
 // reads no more of a than any flag's name could be.

@@ -46,14 +46,7 @@ func ConfigOf(h *heap.Heap) Config {
 	return config
 }
 
-// exactSize uses the largest unit that loses nothing.
-func exactSize(bytes int64) string {
-	units := []string{"B", "KiB", "MiB", "GiB"}
-	for len(units) > 1 && bytes > 0 && bytes%1024 == 0 {
-		bytes, units = bytes/1024, units[1:]
-	}
-	return fmt.Sprint(bytes, " ", units[0])
-}
+func exactSize(bytes int64) string { return describe.Exactly(bytes, " B", " KiB", " MiB", " GiB") }
 
 func positiveOr(n int, otherwise string) string {
 	if n > 0 {
