@@ -65,11 +65,7 @@ func (m *Mutator) New(t *Type, slots ...Ref) Ref {
 }
 
 func (m *Mutator) newShortRecord(t *Type, n int, s0, s1, s2, s3 object.Slot) Ref {
-	values := []object.Slot{s0, s1, s2, s3}[:n]
-	if t != nil && n < t.vm.Arity {
-		return m.fresh(m.vm.Create(object.Shape{Header: t.vm.Header}, values))
-	}
-	return m.create(t, t.recordShape(), values)
+	return m.create(t, t.recordShape(), []object.Slot{s0, s1, s2, s3}[:n])
 }
 
 func (m *Mutator) newLongRecord(t *Type, slots []Ref) Ref {

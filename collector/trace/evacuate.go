@@ -36,7 +36,8 @@ func (w *worker) copySimple(budget int) int {
 			break
 		}
 		h := object.Header(atomic.LoadUint64(g.Word(a)))
-		to, t, size := h.NewAddress(), w.targetFor(h, h.PlainSize()), h.PlainSize()
+		to, size := h.NewAddress(), h.PlainSize()
+		t := w.targetFor(h, size)
 		if !h.Forwarded() {
 			if to = t.Run.Start; !h.Plain() || h&object.Staying != 0 || size > smallCopy || size > t.Run.Size() {
 				break

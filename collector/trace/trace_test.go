@@ -166,7 +166,7 @@ func TestWorkersAgree(t *testing.T) {
 func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
 	const size = 16 * heap.MiB
 	h := heaptest.Open(t, marksweep.New(), heap.MinSize(2*size), heap.MaxSize(2*size))
-	err := h.Run(func(m *heap.Mutator) error {
+	heaptest.Run(t, h, func(m *heap.Mutator) {
 		list, shared := m.NewLocal(heap.Nil), m.Keep(m.New(node))
 		for range size / 16 {
 			list.Set(m, m.New(node, list.Get(m), shared))
@@ -181,11 +181,7 @@ func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
 		if taken := after.TotalAlloc - before.TotalAlloc; taken > size/16 {
 			t.Errorf("marking a list of %d bytes took %d more for work lists", size, taken)
 		}
-		return nil
 	})
-	if err != nil {
-		t.Error(err)
-	}
 }
 
 func BenchmarkCollect(b *testing.B) {

@@ -55,8 +55,8 @@ func (m *Mutator) Window(lane alloc.Lane) *Window { return &m.Windows[lane&m.Lan
 // Reserve takes size zeroed words for an object, moving its window on if it
 // must, or returns 0 if that needs Create. It never collects.
 func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
-	lane := LaneFor(h, size) & m.LaneMask % alloc.Lanes
-	w := &m.Windows[lane]
+	lane := LaneFor(h, size) & m.LaneMask
+	w := m.Window(lane)
 	if w.Cursor.Add(size) > w.Limit && !m.widen(lane, size) {
 		return 0
 	}
