@@ -35,19 +35,7 @@ func (m *Mutator) New(t *Type, slots ...Ref) Ref {
 			if a, end := w.Cursor, w.Cursor.Add(t.vm.Size); end <= w.Limit {
 				w.Cursor = end
 				g := v.Graph
-				g.SetHeader(a, t.vm.Header)
-				if n > 0 {
-					*g.Slot(a, 0) = s0
-				}
-				if n > 1 {
-					*g.Slot(a, 1) = s1
-				}
-				if n > 2 {
-					*g.Slot(a, 2) = s2
-				}
-				if n > 3 {
-					*g.Slot(a, 3) = s3
-				}
+				writeRecord(g, t, a, end, n, s0, s1, s2, s3)
 				if n > 4 {
 					for i, r := range rest {
 						*g.Slot(a, 4+i) = v.Slot(r.vm)
@@ -61,6 +49,30 @@ func (m *Mutator) New(t *Type, slots ...Ref) Ref {
 			return m.newLongRecord(t, slots)
 		}
 		return m.newShortRecord(t, n, s0, s1, s2, s3)
+	})
+}
+
+// writeRecord fills the words from a to end with a record that is given n
+// slots, apart from those after the fourth. Writing each word once is faster
+// than zeroing the window beforehand.
+func writeRecord(g object.Graph, t *Type, a, end alloc.Address, n int, s0, s1, s2, s3 object.Slot) {
+	inline(func() {
+		g.SetHeader(a, t.vm.Header)
+		for blank := a + 1 + alloc.Address(n/2); blank < end; blank++ {
+			*g.Word(blank) = 0
+		}
+		if n > 0 {
+			*g.Slot(a, 0) = s0
+		}
+		if n > 1 {
+			*g.Slot(a, 1) = s1
+		}
+		if n > 2 {
+			*g.Slot(a, 2) = s2
+		}
+		if n > 3 {
+			*g.Slot(a, 3) = s3
+		}
 	})
 }
 
@@ -90,7 +102,7 @@ func (m *Mutator) NewArray(t *Type, n int, slots ...Ref) Ref {
 		if v := &m.vm; t != nil && uint(n) < t.vm.Short.Below {
 			s := &t.vm.Short
 			w, shape := v.Window(s.Lane(uint(n))), s.Shape(uint(n))
-			if a, end := w.Cursor, w.Cursor.Add(s.Size(uint(n))); end <= w.Limit && len(slots) <= shape.Header.Slots() {
+			if a, end := w.Cursor, w.Cursor.Add(s.Size(uint(n))); end <= w.Zeroed && len(slots) <= shape.Header.Slots() {
 				w.Cursor = end
 				v.Graph.Format(a, shape)
 				for i, r := range slots {

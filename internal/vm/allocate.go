@@ -4,12 +4,13 @@ import (
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/object"
+	"github.com/gckit-go/gckit/internal/machine"
 )
 
 const (
-	// minChunk and maxChunk bound how much is zeroed at a time. A busy mutator
-	// takes the most, which processors clear fastest and which still fits in
-	// the first-level cache. A quiet one leaves pages untouched.
+	// minChunk and maxChunk bound the size of a window. A busy mutator takes
+	// the most, which processors clear fastest and which still fits in the
+	// first-level cache. A quiet one leaves pages untouched.
 	minChunk = alloc.Page
 	maxChunk = 8 * alloc.Page
 	// maxBuffer is the most that a mutator asks for at a time.
@@ -27,12 +28,12 @@ const (
 
 // lane is one of a thread's allocation buffers.
 //
-//	counted <= Run.Start <= zeroed <= Run.End
+//	counted <= Run.Start <= Run.End
 type lane struct {
 	alloc.Buffer
 	counted alloc.Address // what lies below is in Thread.allocated
-	zeroed  alloc.Address
-	limit   alloc.Address // at most zeroed, or 0 if objects here need flags
+	zeroed  alloc.Address // what lies from Run.Start to here is zero
+	limit   alloc.Address // at most Run.End, or 0 if objects here need flags
 	flags   object.Flags
 }
 
@@ -52,10 +53,13 @@ func LaneFor(h object.Header, size alloc.Words) alloc.Lane {
 // Window returns the window that serves a lane.
 func (m *Mutator) Window(lane alloc.Lane) *Window { return &m.Windows[lane&m.LaneMask%alloc.Lanes] }
 
-// Reserve takes size zeroed words for an object, moving its window on if it
-// must, or returns 0 if that needs Create. It never collects.
+// Reserve takes size words for an object, all of which the caller must write.
+// It returns 0 if that needs Create, and never collects.
 func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
-	lane := LaneFor(h, size) & m.LaneMask
+	return m.reserve(LaneFor(h, size)&m.LaneMask, size)
+}
+
+func (m *Mutator) reserve(lane alloc.Lane, size alloc.Words) alloc.Address {
 	w := m.Window(lane)
 	if w.Cursor.Add(size) > w.Limit && !m.widen(lane, size) {
 		return 0
@@ -70,9 +74,19 @@ func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
 // ones, hold values. It may collect, and protects values if it does.
 func (m *Mutator) Create(s object.Shape, values []object.Slot) alloc.Address {
 	size := s.Size()
-	a := m.Reserve(s.Header, size)
+	lane := LaneFor(s.Header, size) & m.LaneMask
+	a := m.reserve(lane, size)
 	if a == 0 {
 		return m.createSlowly(s, size, values)
+	}
+	if w := m.Window(lane); w.Cursor > w.Zeroed {
+		l, end := &m.thread.lanes[lane], w.Cursor
+		// More of its kind will follow, and only records can do without.
+		if t := types[s.Header.Type()].Load(); t == nil || t.Arity == 0 {
+			end = l.limit
+		}
+		l.zero(m.Graph, alloc.Span{Start: a, End: end})
+		w.Zeroed = end
 	}
 	m.initialise(a, s, values)
 	return a
@@ -98,8 +112,12 @@ func (m *Mutator) widen(lane alloc.Lane, size alloc.Words) bool {
 	if t.count(l); l.flags != 0 || size > chunk || t.nearSample() || !l.Seek(size) {
 		return false
 	}
-	l.zero(m.Graph, chunk)
-	*w = Window{l.Run.Start, l.limit}
+	if next := l.frame(chunk); !machine.OrderedStores {
+		// A racing reader may see a reference before the header that it leads
+		// to, and must not take what was there before for one.
+		l.zero(m.Graph, next)
+	}
+	*w = l.window()
 	return true
 }
 
@@ -111,14 +129,21 @@ func (t *Thread) chunk() alloc.Words {
 	return alloc.Words(min(max(t.allocated>>4, int64(minChunk)), int64(maxChunk)))
 }
 
-// zero makes sure that the next n words, or the rest of the run, are zero.
-func (l *lane) zero(g object.Graph, n alloc.Words) {
+// frame makes the next n words, or the rest of the run, the lane's window.
+func (l *lane) frame(n alloc.Words) alloc.Span {
 	next, _ := l.Run.Cut(n)
-	if start := max(l.zeroed, next.Start); start < next.End {
-		clear(g.Words(alloc.Span{Start: start, End: next.End}))
-		l.zeroed = next.End
-	}
 	l.counted, l.limit = next.Start, next.End
+	return next
+}
+
+func (l *lane) window() Window { return Window{l.Run.Start, l.limit, min(l.zeroed, l.limit)} }
+
+// zero makes sure that s, which starts at the latest object, is zero.
+func (l *lane) zero(g object.Graph, s alloc.Span) {
+	if s.Start = max(l.zeroed, s.Start); s.Start < s.End {
+		clear(g.Words(s))
+		l.zeroed = s.End
+	}
 }
 
 func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object.Slot) alloc.Address {
@@ -134,7 +159,7 @@ func (m *Mutator) createSlowly(s object.Shape, size alloc.Words, values []object
 	}
 
 	a := l.Run.Start
-	l.zero(m.Graph, size)
+	l.zero(m.Graph, l.frame(size))
 	l.Run.Start = a.Add(size)
 	t.count(l)
 	w.Cursor = l.Run.Start

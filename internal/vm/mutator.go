@@ -32,9 +32,10 @@ type Mutator struct {
 	thread   *Thread // nil once ended
 }
 
-// Window is zeroed memory. A Limit of zero calls for the slow path, and may be
-// set from another goroutine.
-type Window struct{ Cursor, Limit alloc.Address }
+// Window is memory to allocate from. It is free from Cursor to Limit, and known
+// to be zero from Cursor to Zeroed. Making both ends zero calls for the slow
+// path, and may be done from another goroutine.
+type Window struct{ Cursor, Limit, Zeroed alloc.Address }
 
 // Thread is the part of a mutator that is reused from one Run to the next.
 type Thread struct {
@@ -203,9 +204,11 @@ func (m *Mutator) restoreLimits() {
 	t := m.thread
 	open := t.unhindered()
 	for i := range m.Windows {
-		if m.Windows[i].Limit = 0; open {
-			m.Windows[i].Limit = t.lanes[i].limit
+		var ends Window
+		if open {
+			ends = t.lanes[i].window()
 		}
+		m.Windows[i].Limit, m.Windows[i].Zeroed = ends.Limit, ends.Zeroed
 	}
 }
 

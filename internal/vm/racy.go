@@ -17,7 +17,7 @@ func (t *Thread) raiseAlert() {
 	if t.running {
 		t.alert.Store(true)
 		for i := range t.mutator.Windows {
-			t.mutator.Windows[i].Limit = 0
+			t.mutator.Windows[i].Limit, t.mutator.Windows[i].Zeroed = 0, 0
 		}
 	}
 }
