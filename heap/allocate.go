@@ -76,12 +76,28 @@ func writeRecord(g object.Graph, t *Type, a, end alloc.Address, n int, s0, s1, s
 	})
 }
 
+//go:noinline
 func (m *Mutator) newShortRecord(t *Type, n int, s0, s1, s2, s3 object.Slot) Ref {
-	return m.create(t, t.recordShape(), []object.Slot{s0, s1, s2, s3}[:n])
+	return m.newRecord(t, []object.Slot{s0, s1, s2, s3}[:n])
 }
 
 func (m *Mutator) newLongRecord(t *Type, slots []Ref) Ref {
-	return m.create(t, t.recordShape(), m.resolve(make([]object.Slot, 0, 16), slots))
+	return m.newRecord(t, m.resolve(make([]object.Slot, 0, 16), slots))
+}
+
+// newRecord is New beyond the window. Among scattered survivors that comes every
+// few objects, so a move to the next gap must be short.
+func (m *Mutator) newRecord(t *Type, values []object.Slot) Ref {
+	if v := &m.vm; t != nil && len(values) < t.vm.Arity {
+		if a := v.Reserve(alloc.Small, t.vm.Size); a != 0 {
+			writeRecord(v.Graph, t, a, a.Add(t.vm.Size), 0, 0, 0, 0, 0)
+			for i, value := range values {
+				*v.Graph.Slot(a, i) = value
+			}
+			return m.fresh(a)
+		}
+	}
+	return m.create(t, t.recordShape(), values)
 }
 
 func (t *Type) recordShape() object.Shape {
@@ -161,7 +177,7 @@ func (m *Mutator) Clone(r Ref) Ref {
 	m.typeAt(original).check()
 	shape := v.Graph.Shape(original)
 	size := shape.Size()
-	clone := v.Reserve(shape.Header, size)
+	clone := v.Reserve(vm.LaneFor(shape.Header, size), size)
 	if clone == 0 {
 		return m.cloneSlowly(r, shape)
 	}

@@ -55,13 +55,9 @@ func (m *Mutator) Window(lane alloc.Lane) *Window { return &m.Windows[lane&m.Lan
 
 // Reserve takes size words for an object, all of which the caller must write.
 // It returns 0 if that needs Create, and never collects.
-func (m *Mutator) Reserve(h object.Header, size alloc.Words) alloc.Address {
-	return m.reserve(LaneFor(h, size)&m.LaneMask, size)
-}
-
-func (m *Mutator) reserve(lane alloc.Lane, size alloc.Words) alloc.Address {
+func (m *Mutator) Reserve(lane alloc.Lane, size alloc.Words) alloc.Address {
 	w := m.Window(lane)
-	if w.Cursor.Add(size) > w.Limit && !m.widen(lane, size) {
+	if w.Cursor.Add(size) > w.Limit && !m.widen(lane&m.LaneMask, size) {
 		return 0
 	}
 	a := w.Cursor
@@ -75,18 +71,15 @@ func (m *Mutator) reserve(lane alloc.Lane, size alloc.Words) alloc.Address {
 func (m *Mutator) Create(s object.Shape, values []object.Slot) alloc.Address {
 	size := s.Size()
 	lane := LaneFor(s.Header, size) & m.LaneMask
-	a := m.reserve(lane, size)
+	a := m.Reserve(lane, size)
 	if a == 0 {
 		return m.createSlowly(s, size, values)
 	}
 	if w := m.Window(lane); w.Cursor > w.Zeroed {
-		l, end := &m.thread.lanes[lane], w.Cursor
-		// More of its kind will follow, and only records can do without.
-		if t := types[s.Header.Type()].Load(); t == nil || t.Arity == 0 {
-			end = l.limit
-		}
-		l.zero(m.Graph, alloc.Span{Start: a, End: end})
-		w.Zeroed = end
+		// More of its kind will follow, so zero the rest of the window too.
+		l := &m.thread.lanes[lane]
+		l.zero(m.Graph, alloc.Span{Start: a, End: l.limit})
+		w.Zeroed = l.limit
 	}
 	m.initialise(a, s, values)
 	return a
@@ -136,7 +129,7 @@ func (l *lane) frame(n alloc.Words) alloc.Span {
 	return next
 }
 
-func (l *lane) window() Window { return Window{l.Run.Start, l.limit, min(l.zeroed, l.limit)} }
+func (l *lane) window() Window { return Window{Cursor: l.Run.Start, Limit: l.limit, Zeroed: min(l.zeroed, l.limit)} }
 
 // zero makes sure that s, which starts at the latest object, is zero.
 func (l *lane) zero(g object.Graph, s alloc.Span) {

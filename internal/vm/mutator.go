@@ -35,7 +35,10 @@ type Mutator struct {
 // Window is memory to allocate from. It is free from Cursor to Limit, and known
 // to be zero from Cursor to Zeroed. Making both ends zero calls for the slow
 // path, and may be done from another goroutine.
-type Window struct{ Cursor, Limit, Zeroed alloc.Address }
+type Window struct {
+	Cursor, Limit, Zeroed alloc.Address
+	_                     alloc.Address // so that indexing needs no multiplication
+}
 
 // Thread is the part of a mutator that is reused from one Run to the next.
 type Thread struct {
