@@ -23,11 +23,11 @@ func (m *Mutator) IsInt64(r Ref) bool { return m.Is(r, int64Type) || r.IsInt() }
 // Int64 returns the value of an integer, small or boxed. It fails with
 // [ErrWrongType] if r is neither.
 func (m *Mutator) Int64(r Ref) int64 {
-	switch {
-	case m.Is(r, int64Type):
-		return int64(m.Word(r, 0))
-	case r.IsInt():
+	if m.vm.Check(); r.IsInt() {
 		return int64(r.Int())
+	}
+	if m.Is(r, int64Type) {
+		return int64(m.Word(r, 0))
 	}
 	panic(vm.Failf(ErrWrongType, "%v is not an integer; test IsInt64 first", r))
 }
