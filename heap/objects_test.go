@@ -2,6 +2,7 @@ package heap_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestLayouts(t *testing.T) {
 	}
 	h := open(t, semispace.New())
 	proptest.Check(t, func(t *rapid.T) {
-		slots, words := rapid.SampledFrom([]int{0, 0, 1, 2, 5, 40}).Draw(t, "slots"), rapid.SampledFrom([]int{0, 1, 63, 64, 70}).Draw(t, "words")
+		slots, words := rapid.SampledFrom([]int{0, 0, 1, 2, 5, 40}).Draw(t, "slots"), rapid.SampledFrom([]int{0, 0, 1, 2, 3, 4, 63, 64, 70}).Draw(t, "words")
 		fields := []heap.Field{heap.Slots(names("s", slots)...), heap.Words(names("w", words)...)}
 		tail, n := rapid.SampledFrom([]string{"none", "slots", "bytes", "words"}).Draw(t, "tail"), rapid.IntRange(0, 200).Draw(t, "n")
 		var typ *heap.Type
@@ -69,8 +70,10 @@ func TestLayouts(t *testing.T) {
 			for i := range words {
 				m.SetFloat(r, i, -math.Sqrt(float64(i)))
 			}
-			for i := range bytes {
-				m.SetByte(r, i, ^byte(i))
+			text := make([]byte, bytes)
+			for i := range text {
+				text[i] = ^byte(i)
+				m.SetByte(r, i, text[i])
 			}
 			clone := m.Keep(m.Clone(r))
 			m.Collect()
@@ -85,7 +88,11 @@ func TestLayouts(t *testing.T) {
 				for i := range bytes {
 					intact = intact && m.Byte(r, i) == ^byte(i)
 				}
-				for _, past := range []func(){func() { m.Load(r, slots) }, func() { m.Word(r, words) }, func() { m.Byte(r, bytes) }} {
+				intact = intact && (tail != "bytes" || m.EqualString(r, string(text)))
+				for _, past := range []func(){
+					func() { m.Load(r, slots) }, func() { m.Word(r, words) }, func() { m.Byte(r, bytes) },
+					func() { m.Load(r, -1) }, func() { m.Word(r, -1) }, func() { m.Byte(r, -1) },
+				} {
 					intact = intact && try(m, past) != nil
 				}
 				if !intact {
@@ -96,6 +103,51 @@ func TestLayouts(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// Records write their own words and arrays rely on a zeroed window, and the two
+// share windows.
+func TestNewObjectsAreBlankInUsedMemory(t *testing.T) {
+	record := heap.Record("R", heap.Slots("a", "b", "c", "d", "e", "f", "g"), heap.Words("x", "y"))
+	one := heap.Int(1)
+	makers := []struct {
+		given, words int
+		make         func(*heap.Mutator) heap.Ref
+	}{
+		{0, 2, func(m *heap.Mutator) heap.Ref { return m.New(record) }},
+		{1, 2, func(m *heap.Mutator) heap.Ref { return m.New(record, one) }},
+		{3, 2, func(m *heap.Mutator) heap.Ref { return m.New(record, one, one, one) }},
+		{5, 2, func(m *heap.Mutator) heap.Ref { return m.New(record, one, one, one, one, one) }},
+		{1, 0, func(m *heap.Mutator) heap.Ref { return m.NewArray(vector, 5, one) }},
+		{0, 0, func(m *heap.Mutator) heap.Ref { return m.NewArray(vector, 300) }},
+		{1, 0, func(m *heap.Mutator) heap.Ref { return m.Clone(m.New(pair, one)) }},
+	}
+	onEveryCollector(t, func(t *testing.T, h *heap.Heap) {
+		mutate(t, h, func(m *heap.Mutator) {
+			random, survivors := rand.New(rand.NewPCG(1, 2)), m.Keep(m.NewArray(vector, 100))
+			for h.Stats().Allocated < 8*heap.MiB {
+				maker := makers[random.IntN(len(makers))]
+				for range 1 << random.IntN(10) {
+					r := maker.make(m)
+					for i := range m.Len(r) {
+						if got := m.Load(r, i); got.IsNil() != (i >= maker.given) {
+							t.Fatalf("slot %d of a new %v, given %d, holds %v", i, m.TypeOf(r), maker.given, got)
+						}
+						m.Store(r, i, heap.Int(-1))
+					}
+					for i := range maker.words {
+						if got := m.Word(r, i); got != 0 {
+							t.Fatalf("word %d of a new record holds %#x", i, got)
+						}
+						m.SetWord(r, i, math.MaxUint64)
+					}
+					if random.IntN(50) == 0 {
+						m.Store(survivors, random.IntN(100), r)
+					}
+				}
+			}
+		})
+	}, heap.MaxSize(heap.MiB))
 }
 
 func TestCopyMatchesGo(t *testing.T) {

@@ -44,11 +44,11 @@ func (m *Mutator) word(r Ref, i int) *uint64 {
 	return inlineWord(func() *uint64 {
 		a := m.vm.Resolve(r.vm)
 		o := a.In(m.vm.Graph)
-		if offset, n := o.Header(0).PlainWords(); uint(i) < uint(n) {
-			return o.Word(alloc.Address(offset + alloc.Words(i)))
+		if i < o.Header(0).PlainWords() && i >= 0 {
+			return o.PlainWord(0, i)
 		}
 		if o.Header(0).IsWordArray() && uint(i) < uint(o.ArrayLen(0)) {
-			return o.Word(alloc.Address(2 + i))
+			return o.From(uint(i)).Word(2)
 		}
 		return m.wordSlowly(a.Address(), i)
 	})
@@ -57,8 +57,13 @@ func (m *Mutator) word(r Ref, i int) *uint64 {
 func (m *Mutator) byte(r Ref, i int) *byte {
 	return inlineByte(func() *byte {
 		a := m.vm.Resolve(r.vm)
-		if o := a.In(m.vm.Graph); o.Header(0).IsByteArray() && uint(i) < uint(o.ArrayLen(0)) {
+		o := a.In(m.vm.Graph)
+		// An array's byte can be fetched before its header has arrived.
+		if o.Header(0).IsByteArray() && uint(i) < uint(o.ArrayLen(0)) {
 			return o.ArrayByte(0, i)
+		}
+		if o.Header(0).LocatesBytes() && uint(i) < uint(o.TailLen(0)) {
+			return o.TailByte(0, i)
 		}
 		return m.byteSlowly(a.Address(), i)
 	})
@@ -91,6 +96,9 @@ func (m *Mutator) byteRange(r Ref, i, n int) []byte {
 // words returns an object's raw words, without its bytes.
 func (m *Mutator) words(a alloc.Address) []uint64 {
 	g := m.vm.Graph
+	if g.Header(a).LocatesBytes() {
+		return g.Prefix(a)
+	}
 	raw := g.RawSpan(a)
 	if g.Header(a).HasBytes() {
 		raw, _ = raw.Cut(alloc.Words(len(m.typeAt(a).vm.Words)))
@@ -100,7 +108,10 @@ func (m *Mutator) words(a alloc.Address) []uint64 {
 
 // bytes returns an object's bytes, without its raw words.
 func (m *Mutator) bytes(a alloc.Address) []byte {
-	if !m.vm.Graph.Header(a).HasBytes() {
+	switch h := m.vm.Graph.Header(a); {
+	case h.LocatesBytes():
+		return m.vm.Graph.Tail(a)
+	case !h.HasBytes():
 		return nil
 	}
 	return m.vm.Graph.Raw(a)[len(m.typeAt(a).vm.Words)*alloc.WordBytes:]

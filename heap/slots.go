@@ -90,6 +90,9 @@ func (m *Mutator) Len(r Ref) int {
 		if h.Plain() && h.Slots() > 0 {
 			return h.Slots()
 		}
+		if h.LocatesBytes() {
+			return o.TailLen(0)
+		}
 		// A record of many words has the same layout as an array of them.
 		if h.IsWordArray() && m.typeAt(a.Address()).vm.Tail == vm.WordTail {
 			return o.ArrayLen(0)

@@ -163,6 +163,32 @@ func (g Graph) ArrayByte(a alloc.Address, i int) *byte {
 	return (*byte)(unsafe.Add(g.base, uintptr(a)*alloc.WordBytes+16+uintptr(i)))
 }
 
+// PlainWord returns raw word i of an object that is not extended.
+func (g Graph) PlainWord(a alloc.Address, i int) *uint64 {
+	return (*uint64)(unsafe.Add(g.base, (uintptr(a)+uintptr(g.Header(a).rawOffset())+uintptr(i))*alloc.WordBytes))
+}
+
+// TailLen returns how many bytes an object has, if its header LocatesBytes.
+func (g Graph) TailLen(a alloc.Address) int {
+	h := g.Header(a)
+	return int(uintptr(*g.Slot(a.Add(h.rawOffset()), -1)) - h.prefixBytes())
+}
+
+// TailByte returns byte i of an object whose header LocatesBytes.
+func (g Graph) TailByte(a alloc.Address, i int) *byte {
+	h := g.Header(a)
+	return (*byte)(unsafe.Add(g.base, (uintptr(a)+uintptr(h.rawOffset())+1)*alloc.WordBytes+h.prefixBytes()+uintptr(i)))
+}
+
+// Tail returns the bytes of an object whose header LocatesBytes.
+func (g Graph) Tail(a alloc.Address) []byte { return unsafe.Slice(g.TailByte(a, 0), g.TailLen(a)) }
+
+// Prefix returns the raw words of an object whose header LocatesBytes.
+func (g Graph) Prefix(a alloc.Address) []uint64 {
+	h := g.Header(a)
+	return unsafe.Slice(g.Word(a.Add(h.rawOffset()+1)), h.prefixBytes()/alloc.WordBytes)
+}
+
 // Words returns the contents of s.
 func (g Graph) Words(s alloc.Span) []uint64 { return unsafe.Slice(g.Word(s.Start), s.Size()) }
 

@@ -5,9 +5,9 @@ import "github.com/gckit-go/gckit/alloc"
 // Header is an object's first word:
 //
 //	bits  0-31  slot count, or the new address once forwarded
-//	bits 32-37  raw words or, if extended, the kind and the unit of the length
-//	bit  38     extended
-//	bit  39     awaited
+//	bits 32-37  raw words or, if extended, the kind and the form of the raw data
+//	bit  38     awaited
+//	bit  39     extended
 //	bits 40-43  age
 //	bits 44-46  the collector's flags
 //	bit  47     staying
@@ -21,16 +21,19 @@ const (
 
 	rawLimit = 64 // a plain object has fewer raw words than this
 
-	inBytes   Header = 1 << bodyShift // the length counts bytes, not words
-	prefixed  Header = 2 << bodyShift // raw words come before the bytes
-	kindShift        = bodyShift + 2
-	extended  Header = rawLimit << bodyShift
-	bodyMask  Header = (2*rawLimit - 1) << bodyShift
+	// The body is laid out so that one comparison of its byte picks an accessor.
+	kindShift          = bodyShift
+	prefixShift        = bodyShift + 3
+	longPrefix         = 3                         // this many words before the bytes, or more
+	prefixMask  Header = longPrefix << prefixShift // read as a number, the body's bits are bytes
+	inBytes     Header = 1 << 37                   // the length counts bytes, not words
+	extended    Header = 1 << 39                   // the sign of the body's byte
+	bodyMask    Header = extended | (rawLimit-1)<<bodyShift
 
 	layoutMask = bodyMask | (1<<bodyShift - 1)
 
 	// Awaited is set, within a pause, on an object that ephemerons wait for.
-	Awaited Header = 1 << 39
+	Awaited Header = 1 << 38
 	// Staying is set, within a pause, on an object that could not be evacuated.
 	Staying Header = 1 << 47
 )
@@ -91,21 +94,23 @@ func (h Header) Kind() Kind {
 // HasBytes reports whether the object's raw data ends in bytes.
 func (h Header) HasBytes() bool { return h&(extended|inBytes) == extended|inBytes }
 
-// IsByteArray reports whether the object is a header, an extension word and bytes.
-func (h Header) IsByteArray() bool { return h&layoutMask == extended|inBytes }
+// IsByteArray reports whether the object is a header, an extension word and
+// bytes. Like the three methods that follow, it is for an object that is not Awaited.
+func (h Header) IsByteArray() bool { return h<<(64-ageShift) == (extended|inBytes)<<(64-ageShift) }
 
 // IsWordArray reports whether the object is a header, an extension word and
 // raw words. Short word arrays have no extension word; see PlainWords.
-func (h Header) IsWordArray() bool { return h&layoutMask == extended }
+func (h Header) IsWordArray() bool { return h<<(64-ageShift) == extended<<(64-ageShift) }
 
-// PlainWords returns where the raw words of an object that is not extended
-// start, and how many there are. For an extended object there are none.
-func (h Header) PlainWords() (offset, n alloc.Words) {
-	if h&extended != 0 {
-		return 0, 0
-	}
-	return h.rawOffset(), h.rawWords()
+// LocatesBytes reports whether the object has bytes, after so few raw words
+// that the header counts them. Otherwise only its type knows where they start.
+func (h Header) LocatesBytes() bool {
+	return uint8(h>>bodyShift)-uint8((extended|inBytes)>>bodyShift) < uint8(prefixMask>>bodyShift)
 }
+
+// PlainWords returns how many raw words the object has or, if it is extended,
+// a negative number.
+func (h Header) PlainWords() int { return int(int8(h >> bodyShift)) }
 
 // Hidden returns the index of the hidden slot, which follows the padded slots.
 func (h Header) Hidden() int { return (h.Slots() + 1) &^ 1 }
@@ -156,5 +161,8 @@ func (h Header) NewAddress() alloc.Address { return alloc.Address(h) }
 
 // rawOffset returns how many words the header and the slots take.
 func (h Header) rawOffset() alloc.Words { return (alloc.Words(h) + 3) / 2 }
+
+// prefixBytes returns the size of the raw words of an object that LocatesBytes.
+func (h Header) prefixBytes() uintptr { return uintptr(h & prefixMask >> bodyShift) }
 
 func (h Header) rawWords() alloc.Words { return alloc.Words(h>>bodyShift) % rawLimit }

@@ -21,10 +21,7 @@ func WordShape(t TypeID, slots, words int) Shape {
 
 // ByteShape returns the shape of an object with slots, raw words and then bytes.
 func ByteShape(t TypeID, slots, words, bytes int) Shape {
-	h := Header(t)<<typeShift | Header(slots) | extended | inBytes
-	if words > 0 {
-		h |= prefixed
-	}
+	h := Header(t)<<typeShift | Header(slots) | extended | inBytes | Header(min(words, longPrefix))<<prefixShift
 	return Shape{h, uint32(words)*alloc.WordBytes + uint32(bytes)}
 }
 
