@@ -14,6 +14,8 @@ import (
 	"github.com/gckit-go/gckit/collector/trace"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/heaptest"
+	"github.com/gckit-go/gckit/internal/proptest"
+	"pgregory.net/rapid"
 )
 
 // census counts the live bytes, and frees nothing.
@@ -181,6 +183,54 @@ func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
 		if taken := after.TotalAlloc - before.TotalAlloc; taken > size/16 {
 			t.Errorf("marking a list of %d bytes took %d more for work lists", size, taken)
 		}
+	})
+}
+
+func TestEdgesAmongIntegersAreFound(t *testing.T) {
+	for _, engine := range engines {
+		t.Run(engine.name, func(t *testing.T) {
+			h := heaptest.Open(t, engine.new(), heap.MaxSize(heap.MiB))
+			proptest.Check(t, func(rt *rapid.T) {
+				// Lengths and places gather where one step of the scan meets the next.
+				nearStep := rapid.Custom(func(t *rapid.T) int {
+					return 128*rapid.IntRange(1, 20).Draw(t, "steps") + rapid.IntRange(-2, 2).Draw(t, "off")
+				})
+				n := nearStep.Draw(rt, "length")
+				places := append(rapid.SliceOfN(nearStep, 0, 4).Draw(rt, "places"), n-1)
+				heaptest.Run(t, h, func(m *heap.Mutator) {
+					table, nodes := m.Keep(m.NewArray(array, n)), map[int]bool{}
+					for i := 0; i < n; i += 2 {
+						m.Store(table, i, heap.Int(i))
+					}
+					for _, i := range places {
+						m.Store(table, i%n, m.New(node, heap.Int(i%n)))
+						nodes[i%n] = true
+					}
+					if got, want := m.Collect().Used(), m.SizeOf(table)+16*int64(len(nodes)); got != want {
+						rt.Fatalf("%d bytes survived, not %d", got, want)
+					}
+					for i := range nodes {
+						if got := m.Load(m.Load(table, i), 0).Int(); got != i {
+							rt.Fatalf("slot %d leads to node %d", i, got)
+						}
+					}
+				})
+			})
+		})
+	}
+}
+
+func BenchmarkIntegerArray(b *testing.B) {
+	const n = 8_000_000
+	heaptest.Run(b, heaptest.Open(b, marksweep.New(), heap.MaxSize(8*n)), func(m *heap.Mutator) {
+		table := m.Keep(m.NewArray(array, n))
+		for i := range n {
+			m.Store(table, i, heap.Int(i))
+		}
+		for b.Loop() {
+			m.Collect()
+		}
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/slot")
 	})
 }
 

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -18,6 +19,8 @@ const (
 	// become a range, which is scanned rangeStep at a time and can be shared.
 	inlineSlots = 32
 	rangeStep   = cellSlots
+	// idleStep is how many slots without edges are passed over at a time.
+	idleStep = 8 * rangeStep
 )
 
 type slotRange struct {
@@ -103,12 +106,13 @@ func (w *worker) refill() bool {
 	}
 	for scanned := uint32(0); w.far.n < batch && len(w.ranges) > 0 && scanned < rangeStep; {
 		r := &w.ranges[len(w.ranges)-1]
-		first, n := r.first, min(r.n, rangeStep)
-		if r.first, r.n = first+object.Edge(n), r.n-n; r.n == 0 {
+		idle := w.idleSlots(r.first, min(r.n, idleStep))
+		first, n := r.first+object.Edge(idle), min(r.n-idle, rangeStep)
+		if r.first, r.n = first+object.Edge(n), r.n-idle-n; r.n == 0 {
 			w.ranges = w.ranges[:len(w.ranges)-1]
 		}
 		w.scanFar(first, n)
-		scanned += n
+		scanned += idle + n
 	}
 	switch {
 	case w.moving:
@@ -173,17 +177,36 @@ func (w *worker) touch(items []item) {
 	w.touched = touched
 }
 
+// idleSlots counts the slots, of the n from first on, that come before any edge.
+// An array of integers has no others.
+func (w *worker) idleSlots(first object.Edge, n uint32) uint32 {
+	g, start, size := w.graph, w.pages.bounds.Start, w.pages.bounds.Size()
+	e, end := first, first+object.Edge(n)
+	for e != end && alloc.Words(g.Peek(e).Address()-start) >= size {
+		e++
+	}
+	return uint32(e - first)
+}
+
 // scanFar puts up to rangeStep edges on the far stack, the first on top.
 func (w *worker) scanFar(first object.Edge, n uint32) {
 	if w.far.crowded() {
 		w.shelve(&w.far)
 	}
-	g, bounds, marks, top := w.graph, w.pages.bounds, w.plan.Marks, w.far.n
-	routing := w.routing()
-	for e := first + object.Edge(n); e > first; {
-		e--
-		switch a := g.Peek(e).Address(); {
-		case !bounds.Contains(a):
+	// The slots are read upwards, as the prefetcher expects, and sifted without
+	// a branch, which a half-empty table would defeat.
+	g, bounds, top := w.graph, w.pages.bounds, w.far.n
+	for e, end := first, first+object.Edge(n); e != end; e++ {
+		w.far.items[top%packetItems] = item(e)
+		top += uint((uint64(g.Peek(e).Address()-bounds.Start) - uint64(bounds.Size())) >> 63)
+	}
+	edges := w.far.items[w.far.n:top]
+	slices.Reverse(edges)
+	marks, routing := w.plan.Marks, w.routing()
+	top = w.far.n
+	for _, e := range edges {
+		switch a := g.Peek(object.Edge(e)).Address(); {
+		case !bounds.Contains(a): // a mutator has just changed it
 		case routing:
 			w.far.items[top%packetItems] = item(a)
 			top++
@@ -191,7 +214,7 @@ func (w *worker) scanFar(first object.Edge, n uint32) {
 			w.far.items[top%packetItems] = item(a)
 			top += unmarked(marks, a)
 		case w.pages.table[page(a)]&followed != 0:
-			w.far.items[top%packetItems] = item(e)
+			w.far.items[top%packetItems] = e
 			top++
 		}
 	}
