@@ -9,7 +9,7 @@ import (
 
 // slowPaths is all that inlined accessors may call.
 var slowPaths = []string{
-	"newShortRecord", "newArraySlowly", "WriteSlowly", "PushSlowly", "GrowKept", "badSlot", "badFrame", "length", "wordSlowly", "byteSlowly",
+	"newShortRecord", "newArraySlowly", "WriteSlowly", "PushSlowly", "GrowKept", "badSlot", "badFrame", "elements", "wordSlowly", "byteSlowly",
 	"loadedTypeOf",
 }
 

@@ -102,13 +102,19 @@ func (m *Mutator) Len(r Ref) int {
 }
 
 func (m *Mutator) length(a alloc.Address) int {
-	switch m.typeAt(a).vm.Tail {
+	_, n := m.elements(a)
+	return n
+}
+
+// elements returns the sort of thing that Len counts, and how many there are.
+func (m *Mutator) elements(a alloc.Address) (sort vm.Tail, n int) {
+	switch sort := m.typeAt(a).vm.Tail; sort {
 	case vm.ByteTail:
-		return len(m.bytes(a))
+		return sort, len(m.bytes(a))
 	case vm.WordTail:
-		return len(m.words(a))
+		return sort, len(m.words(a))
 	}
-	return m.vm.Graph.Header(a).Slots()
+	return vm.SlotTail, m.vm.Graph.Header(a).Slots()
 }
 
 // SizeOf returns the bytes that an object takes in the heap.
@@ -118,15 +124,16 @@ func (m *Mutator) SizeOf(r Ref) int64 { return m.vm.Graph.Size(m.vm.Object(r.vm)
 // index i of another of the same sort. The ranges may overlap.
 func (m *Mutator) Copy(to Ref, i int, from Ref, j, n int) {
 	target, source := m.vm.Object(to.vm), m.vm.Object(from.vm)
-	m.checkRange(target, i, n, m.length(target))
-	m.checkRange(source, j, n, m.length(source))
-	sort := func(a alloc.Address) vm.Tail { return max(m.typeAt(a).vm.Tail, vm.SlotTail) }
+	sort, room := m.elements(target)
+	sourceSort, length := m.elements(source)
+	m.checkRange(target, i, n, room)
+	m.checkRange(source, j, n, length)
 	switch {
-	case sort(target) != sort(source):
+	case sort != sourceSort:
 		panic(vm.Failf(ErrWrongType, "a %q and a %q have different sorts of element; copy them one by one", m.typeAt(source), m.typeAt(target)))
-	case sort(target) == vm.ByteTail:
+	case sort == vm.ByteTail:
 		copy(m.bytes(target)[i:], m.bytes(source)[j:j+n])
-	case sort(target) == vm.WordTail:
+	case sort == vm.WordTail:
 		copy(m.words(target)[i:], m.words(source)[j:j+n])
 	default:
 		m.vm.CopySlots(target, i, source, j, n)
@@ -135,6 +142,10 @@ func (m *Mutator) Copy(to Ref, i int, from Ref, j, n int) {
 
 func (m *Mutator) checkRange(a alloc.Address, i, n, length int) {
 	if i < 0 || n < 0 || n > length-i {
-		panic(vm.Failf(ErrOutOfRange, "%d elements from index %d of a %q that has %d; stay within its length", n, i, m.typeAt(a), length))
+		panic(m.badRange(a, i, n, length))
 	}
+}
+
+func (m *Mutator) badRange(a alloc.Address, i, n, length int) *vm.Failure {
+	return vm.Failf(ErrOutOfRange, "%d elements from index %d of a %q that has %d; stay within its length", n, i, m.typeAt(a), length)
 }

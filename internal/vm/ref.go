@@ -121,6 +121,12 @@ func (m *Mutator) WriteSlowly(a alloc.Address, i int, value object.Slot) {
 func (m *Mutator) CopySlots(to alloc.Address, i int, from alloc.Address, j, n int) {
 	const piece = 256
 	g, t := m.Graph, m.thread
+	if to != from && !g.Header(to).Has(m.Mask) {
+		for done := 0; done < n; done += piece {
+			g.PeekRange(g.Range(object.EdgeAt(to, i+done), min(piece, n-done)), object.EdgeAt(from, j+done))
+		}
+		return
+	}
 	if t.scratch == nil {
 		t.scratch = make([]object.Slot, piece)
 	}
