@@ -37,18 +37,24 @@ func (s Shape) As(k Kind) Shape {
 
 // Size returns the size of an object of this shape.
 func (s Shape) Size() alloc.Words {
-	h := s.Header
-	if h&extended == 0 {
-		return h.PlainSize()
-	}
-	size := h.rawOffset() + 1
-	switch kind := h.Kind(); {
-	case h&inBytes != 0:
-		return size + alloc.Words((uint64(s.Extra)+alloc.WordBytes-1)/alloc.WordBytes)
-	case kind < Soft:
-		return size + alloc.Words(s.Extra)
-	case kind == Soft:
-		return size + 1
-	}
-	return size
+	return inlineWords(func() alloc.Words {
+		h := s.Header
+		if h&extended == 0 {
+			return h.PlainSize()
+		}
+		size := h.rawOffset() + 1
+		switch kind := h.Kind(); {
+		case h&inBytes != 0:
+			return size + alloc.Words((uint64(s.Extra)+alloc.WordBytes-1)/alloc.WordBytes)
+		case kind < Soft:
+			return size + alloc.Words(s.Extra)
+		case kind == Soft:
+			return size + 1
+		}
+		return size
+	})
 }
+
+// inlineWords gets a body inlined whatever its size, so that the marker's loop
+// makes no call; see inline.go in package heap.
+func inlineWords(body func() alloc.Words) alloc.Words { return body() }

@@ -27,7 +27,7 @@ func (w *worker) markNear(budget int) int {
 	return budget
 }
 
-// markSimple is the inner loop, for plain objects within one bitmap cell. It
+// markSimple is the inner loop, for ordinary objects within one bitmap cell. It
 // makes no calls, so its state stays in registers; it stops at any other
 // object, which it returns, or when a stack is crowded.
 //
@@ -53,7 +53,13 @@ func (w *worker) markSimple(budget int) (odd alloc.Address, left int) {
 			}
 			h := g.Header(a)
 			size := h.PlainSize()
-			if !h.Plain() || alloc.Words(a%alloc.BitmapCell)+size > alloc.BitmapCell {
+			if !h.Plain() {
+				if size = g.Shape(a).Size(); h.Kind() != object.Ordinary || h&object.Awaited != 0 {
+					odd = a
+					break
+				}
+			}
+			if alloc.Words(a%alloc.BitmapCell)+size > alloc.BitmapCell {
 				odd = a
 				break
 			}
