@@ -2,8 +2,8 @@
 //
 // A [Collector] is policy: which spaces there are, when to collect them and
 // where survivors go. The heap, which it sees as a [Host], does the rest. It
-// stops the world, zeroes memory, keeps the roots and the weak tables, reports
-// events, and climbs the ladder from a refused allocation to an error:
+// stops the world, fills in new objects, keeps the roots and the weak tables,
+// reports events, and climbs the ladder from a refused allocation to an error:
 //
 //  1. Collect, as little as the collector likes.
 //  2. Collect in full, unless that was a full collection.

@@ -140,6 +140,25 @@ func TestMemoryOutlastsCloseUntilTheLastMutatorLeaves(t *testing.T) {
 	}
 }
 
+func TestTheVeryNextAllocationStops(t *testing.T) {
+	for name, allocate := range map[string]func(*heap.Mutator){
+		"record": func(m *heap.Mutator) { m.New(pair) },
+		"array":  func(m *heap.Mutator) { m.NewArray(vector, 2) },
+		"bytes":  func(m *heap.Mutator) { m.NewArray(octets, 8) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := open(t, immix.New())
+			wantError(t, attempt(h, func(m *heap.Mutator) {
+				for range 4 { // enough to open the fast path
+					allocate(m)
+				}
+				h.Close()
+				allocate(m)
+			}), heap.ErrClosed)
+		})
+	}
+}
+
 func TestOtherExitsLeaveTheHeapSound(t *testing.T) {
 	h := open(t, semispace.New(), heap.MaxSize(heap.MiB))
 	for name, wrap := range map[string]func(*heap.Mutator, func()){

@@ -5,7 +5,10 @@ import "github.com/gckit-go/gckit/alloc"
 // Header is an object's first word:
 //
 //	bits  0-31  slot count, or the new address once forwarded
-//	bits 32-37  raw words or, if extended, the kind and the form of the raw data
+//	bits 32-37  raw words or, if extended:
+//	     32-34    the kind
+//	     35-36    raw words before the bytes, where 3 means 3 or more
+//	     37       whether the length counts bytes
 //	bit  38     awaited
 //	bit  39     extended
 //	bits 40-43  age

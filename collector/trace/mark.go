@@ -135,7 +135,7 @@ func (w *worker) markAny(a alloc.Address, h object.Header) int {
 		w.result.Flagged += size
 		w.graph.PokeHeader(a, flagged)
 	}
-	if h.IsByteArray() {
+	if h.IsByteArray() { // only now that it is not Awaited
 		return 0
 	}
 	return w.strongSlots(a, h, false)

@@ -129,7 +129,9 @@ func (l *lane) frame(n alloc.Words) alloc.Span {
 	return next
 }
 
-func (l *lane) window() Window { return Window{Cursor: l.Run.Start, Limit: l.limit, Zeroed: min(l.zeroed, l.limit)} }
+func (l *lane) window() Window {
+	return Window{Cursor: l.Run.Start, Limit: l.limit, Zeroed: min(l.zeroed, l.limit)}
+}
 
 // zero makes sure that s, which starts at the latest object, is zero.
 func (l *lane) zero(g object.Graph, s alloc.Span) {
