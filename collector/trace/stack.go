@@ -11,6 +11,8 @@ const (
 	// cellSlots is the most slots that the objects in one bitmap cell can have,
 	// and so the room that the marker needs before it starts on a cell.
 	cellSlots = 128
+	// tallPile is more packets than one batch of small objects overflows into.
+	tallPile = 2
 )
 
 // packet is a small stack. Indexing it modulo its size spares a bounds check.
@@ -58,10 +60,10 @@ func (w *worker) ensureStackRoom() {
 		return
 	}
 	// A long chain of near objects puts off refill, which drops the marked ones.
-	if w.overflowed && !w.moving {
+	if w.piled > 0 && !w.moving {
 		w.far.n = keepUnmarked(&w.far, w.far.items[:w.far.n], w.plan.Marks)
 	}
-	if w.overflowed = true; w.far.n >= packetItems/2 {
+	if w.far.n >= packetItems/2 {
 		w.shelve(&w.far)
 	}
 }
@@ -72,6 +74,20 @@ func (w *worker) shelve(p *packet) {
 	older.n = uint(copy(older.items[:], p.items[:p.n-2*batch]))
 	p.n = uint(copy(p.items[:], p.items[older.n:p.n]))
 	w.stock(older)
+	w.piled++
+}
+
+// postponeNear puts the near stack beneath the packets that have piled up. They
+// are what hangs off a long list, and would otherwise wait for its end, taking
+// memory and going cold.
+func (w *worker) postponeNear() {
+	link := &w.shelved
+	for ; w.piled > 0 && *link != nil; w.piled-- {
+		link = &(*link).below
+	}
+	p := emptyPacket()
+	p.n = uint(copy(p.items[:], w.near.take(packetItems)))
+	p.below, *link = *link, p
 }
 
 // stock puts p on top of the chain.

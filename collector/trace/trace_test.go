@@ -77,6 +77,14 @@ var shapes = []struct {
 		}
 		return list
 	}},
+	{"comb", func(m *heap.Mutator, n int) heap.Ref {
+		m.Push(heap.Nil)
+		for range n / 2 {
+			tooth := m.New(node)
+			m.Push(m.New(node, tooth, m.Pop()))
+		}
+		return m.Pop()
+	}},
 	{"random", func(m *heap.Mutator, n int) heap.Ref {
 		defer m.Leave(m.Enter())
 		random := rand.New(rand.NewPCG(1, 2))
@@ -165,25 +173,48 @@ func TestWorkersAgree(t *testing.T) {
 	})
 }
 
-func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
-	const size = 16 * heap.MiB
-	h := heaptest.Open(t, marksweep.New(), heap.MinSize(2*size), heap.MaxSize(2*size))
-	heaptest.Run(t, h, func(m *heap.Mutator) {
-		list, shared := m.NewLocal(heap.Nil), m.Keep(m.New(node))
-		for range size / 16 {
-			list.Set(m, m.New(node, list.Get(m), shared))
+func TestWorkListsDoNotGrowWithAList(t *testing.T) {
+	const cells = 500_000
+	type maker func(m *heap.Mutator, distant heap.Ref, i int) heap.Ref
+	elements := map[string]maker{
+		"beside its cell": func(m *heap.Mutator, _ heap.Ref, _ int) heap.Ref { return m.New(node) },
+		"distant":         func(m *heap.Mutator, distant heap.Ref, i int) heap.Ref { return m.Load(distant, i) },
+		"shared":          func(m *heap.Mutator, distant heap.Ref, _ int) heap.Ref { return m.Load(distant, 0) },
+	}
+	for name, element := range elements {
+		for _, engine := range engines {
+			t.Run(name+"/"+engine.name, func(t *testing.T) {
+				h := heaptest.Open(t, engine.new(), heap.MinSize(128*cells), heap.MaxSize(128*cells), heap.Workers(1))
+				heaptest.Run(t, h, func(m *heap.Mutator) {
+					list, frame := m.NewLocal(heap.Nil), m.Enter()
+					distant := m.Keep(m.NewArray(array, cells))
+					for i := range cells {
+						m.Store(distant, i, m.New(node))
+					}
+					for i := range cells {
+						first := element(m, distant, i)
+						list.Set(m, m.New(node, first, list.Get(m)))
+					}
+					m.Leave(frame)
+					// The entries for every element would take 4 bytes a cell.
+					if taken := goBytesTaken(func() { m.Collect() }); taken > 2*cells {
+						t.Errorf("tracing %d cells took %d bytes for work lists", cells, taken)
+					}
+				})
+			})
 		}
-		// Twice, to empty the pool of packets.
-		runtime.GC()
-		runtime.GC()
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		m.Collect()
-		runtime.ReadMemStats(&after)
-		if taken := after.TotalAlloc - before.TotalAlloc; taken > size/16 {
-			t.Errorf("marking a list of %d bytes took %d more for work lists", size, taken)
-		}
-	})
+	}
+}
+
+func goBytesTaken(fn func()) uint64 {
+	// Twice, to empty the pool of packets.
+	runtime.GC()
+	runtime.GC()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	fn()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
 }
 
 func TestEdgesAmongIntegersAreFound(t *testing.T) {

@@ -34,8 +34,8 @@ type worker struct {
 	near, far packet
 	shelved   *packet
 	ranges    []slotRange
-	// overflowed says that far has filled up since the last refill.
-	overflowed bool
+	// piled counts the packets that have overflowed since the last refill.
+	piled int
 	// shared says that another goroutine may be writing marks and headers.
 	shared bool
 	router
@@ -65,7 +65,7 @@ func (w *worker) reset() {
 	if w.threshold = w.plan.Threshold; w.plan.Promote == nil {
 		w.threshold = object.MaxAge + 1
 	}
-	w.cluster, w.liveAtTouch, w.drift = 0, 0, 0
+	w.piled, w.cluster, w.liveAtTouch, w.drift = 0, 0, 0, 0
 	w.shared = w.plan.Concurrent
 }
 
@@ -79,6 +79,9 @@ func (w *worker) finish() {
 
 // work traces about budget objects, and reports whether there is more to do.
 func (w *worker) work(budget int) bool {
+	if w.piled >= tallPile && w.near.n > 0 {
+		w.postponeNear()
+	}
 	for budget > 0 {
 		if w.near.n == 0 {
 			if !w.refill() {
@@ -97,7 +100,7 @@ func (w *worker) work(budget int) bool {
 
 // refill moves a batch to the near stack, and reports false if nothing is left.
 func (w *worker) refill() bool {
-	w.overflowed = false
+	w.piled = 0
 	if w.far.n < batch && w.shelved != nil {
 		w.restock()
 	}
