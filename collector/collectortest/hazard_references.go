@@ -58,6 +58,12 @@ func ephemeronChain(s scene) {
 			for i := range n {
 				require(isNumbered(m, refs.Ephemeron(m.Load(table, i)).Value(m), i), "ephemeron %d lost its value, though its key is reachable", i)
 			}
+			refs.Ephemeron(m.Load(table, order[n/2])).SetValue(m, heap.Nil)
+			m.Collect()
+			for link, i := range order {
+				lives := !refs.Ephemeron(m.Load(table, i)).Key(m).IsNil()
+				require(lives == (link >= n/2), "with the chain cut at link %d, link %d has a key: %v", n/2, link, lives)
+			}
 			key.Set(m, heap.Nil)
 			m.Collect()
 			for i := range n {

@@ -174,7 +174,9 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 	if last := len(c.offers) - 1; last >= 0 {
 		o := c.offers[last]
 		c.offers = c.offers[:last]
-		w.shelved, w.ranges = o.items, append(w.ranges, o.ranges...)
+		if w.ranges = append(w.ranges, o.ranges...); o.items != nil {
+			w.stock(o.items)
+		}
 		return true
 	}
 	c.hungry.Add(-1)
@@ -199,7 +201,7 @@ func (c *crew) await() {
 }
 
 func (w *worker) hasSurplus() bool {
-	return w.near.n+w.far.n >= 4 || w.shelved != nil || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
+	return w.near.n+w.far.n >= 4 || w.hasStock() || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
 }
 
 // split removes a good share of w's work.
@@ -215,7 +217,7 @@ func (w *worker) split() offer {
 		half := r.n / 2
 		r.n -= half
 		o.ranges = []slotRange{{r.first + object.Edge(r.n), half}}
-	case w.shelved != nil:
+	case w.hasStock():
 		o.items = w.unshelve()
 	case w.far.n > 0:
 		o.items = w.far.takeAlternate()

@@ -222,7 +222,7 @@ func (w *worker) stay(a alloc.Address, h object.Header) bool {
 	w.setMarks(alloc.Span{Start: a, End: a.Add(size)})
 	w.result.Marked += size
 	w.result.Stayed += size
-	w.stayed = append(w.stayed, a)
+	w.stayed.add(item(a))
 	w.pushEdges(a, a, w.strongSlots(a, staying, false))
 	return true
 }

@@ -14,6 +14,12 @@
 // misses overlap. A tree laid out in order never pays for batching, a random
 // graph always gains from it, and nothing has to detect which is which.
 //
+// # Memory
+//
+// A graph can have more edges waiting than its objects have words. So a worker
+// stacks about 300 KiB of them and keeps the rest as bits, as it does the
+// references that it finds. A long list gives way to its elements as it goes.
+//
 // # Workers
 //
 // A trace starts on the calling goroutine with no atomic operations. Helpers

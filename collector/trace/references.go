@@ -29,51 +29,53 @@ type References struct {
 	found
 	// remembered is parts of weak arrays that are not being traced.
 	remembered []slotRange
+	// unresolved is the ephemerons whose keys had not been reached last round.
+	unresolved bag
 	// waiting holds ephemerons by the key that they wait for. The key's header
 	// says that it is awaited, so a chain of them resolves in linear time.
 	waiting map[alloc.Address]uint32
 	waiters []waiter
-	ready   []alloc.Address
+	ready   bag
 }
+
+// pollingRounds is how often every unresolved ephemeron is looked at again,
+// which needs no table and settles all but long chains. Then they wait.
+const pollingRounds = 4
 
 // waiter is a link in a key's list of ephemerons. Links are numbered from 1.
 type waiter struct {
-	ephemeron alloc.Address
+	ephemeron item
 	next      uint32
 }
 
 // found is the references that a trace has set aside.
-type found struct{ weak, phantom, ephemerons, arrays []alloc.Address }
+type found struct{ weak, phantom, ephemerons, arrays bag }
 
 func (f *found) add(a alloc.Address, kind object.Kind) {
 	switch kind {
 	case object.Phantom:
-		f.phantom = append(f.phantom, a)
+		f.phantom.add(item(a))
 	case object.Ephemeron:
-		f.ephemerons = append(f.ephemerons, a)
+		f.ephemerons.add(item(a))
 	case object.WeakSlots:
-		f.arrays = append(f.arrays, a)
+		f.arrays.add(item(a))
 	default:
-		f.weak = append(f.weak, a)
+		f.weak.add(item(a))
 	}
 }
 
 func (f *found) adopt(o *found) {
-	move := func(to, from *[]alloc.Address) {
-		if len(*to) == 0 {
-			*to, *from = *from, *to
-		} else {
-			*to, *from = append(*to, *from...), (*from)[:0]
-		}
-	}
-	move(&f.weak, &o.weak)
-	move(&f.arrays, &o.arrays)
-	move(&f.phantom, &o.phantom)
-	move(&f.ephemerons, &o.ephemerons)
+	f.weak.adopt(&o.weak)
+	f.arrays.adopt(&o.arrays)
+	f.phantom.adopt(&o.phantom)
+	f.ephemerons.adopt(&o.ephemerons)
 }
 
 func (f *found) reset() {
-	*f = found{f.weak[:0], f.phantom[:0], f.ephemerons[:0], f.arrays[:0]}
+	f.weak.reset()
+	f.arrays.reset()
+	f.phantom.reset()
+	f.ephemerons.reset()
 }
 
 // Discover sets aside a live reference or weak array, at its final address,
@@ -85,7 +87,7 @@ func (r *References) Discover(a alloc.Address, kind object.Kind) { r.add(a, kind
 // whose header has [object.Awaited]. The caller clears that bit.
 func (r *References) Reached(key alloc.Address) {
 	for link := r.waiting[key]; link != 0; link = r.waiters[link-1].next {
-		r.ready = append(r.ready, r.waiters[link-1].ephemeron)
+		r.ready.add(r.waiters[link-1].ephemeron)
 	}
 	delete(r.waiting, key)
 }
@@ -104,7 +106,7 @@ func (r *References) Process(host collector.Host, scope collector.Scope, live Re
 		p.reachAll()
 		p.clearWeak()
 	}
-	r.phantom = p.settle(r.phantom)
+	r.phantom.drain(p.settle)
 	host.UpdateWeak(scope, live.Locate)
 }
 
@@ -117,32 +119,35 @@ type processor struct {
 
 // reachAll drains until no ephemeron has a reached key and an unreached value.
 func (p processor) reachAll() {
-	for {
+	polled := 0
+	for round, progress := 0, true; progress; round++ {
 		p.live.Drain()
-		if len(p.ephemerons) == 0 && len(p.ready) == 0 {
-			return
+		progress = false
+		visit := func(ephemeron item) {
+			p.live.Visit(p.graph.Hidden(alloc.Address(ephemeron)))
+			p.live.Visit(p.graph.Extra(alloc.Address(ephemeron)))
+			progress = true
 		}
-		// Visiting may discover more, so both lists are consumed as stacks.
-		for len(p.ephemerons) > 0 {
-			p.await(pop(&p.ephemerons))
-		}
-		for len(p.ready) > 0 {
-			e := pop(&p.ready)
-			p.live.Visit(p.graph.Hidden(e))
-			p.live.Visit(p.graph.Extra(e))
-		}
+		p.ephemerons.adopt(&p.unresolved)
+		p.ephemerons.drain(func(ephemeron item) {
+			switch key := p.graph.Hidden(alloc.Address(ephemeron)).Address(); {
+			case key == 0 || p.live.Locate(key) != 0:
+				visit(ephemeron)
+			case round < pollingRounds:
+				p.unresolved.add(ephemeron)
+				polled++
+			default:
+				if p.waiting == nil {
+					p.waiting = make(map[alloc.Address]uint32, polled/pollingRounds)
+				}
+				p.await(ephemeron, key)
+			}
+		})
+		p.ready.drain(visit)
 	}
 }
 
-func (p processor) await(ephemeron alloc.Address) {
-	key := p.graph.Hidden(ephemeron).Address()
-	if key == 0 || p.live.Locate(key) != 0 {
-		p.ready = append(p.ready, ephemeron)
-		return
-	}
-	if p.waiting == nil {
-		p.waiting = make(map[alloc.Address]uint32, len(p.ephemerons))
-	}
+func (p processor) await(ephemeron item, key alloc.Address) {
 	p.waiters = append(p.waiters, waiter{ephemeron, p.waiting[key]})
 	p.waiting[key] = uint32(len(p.waiters))
 	p.graph.SetHeader(key, p.graph.Header(key)|object.Awaited)
@@ -150,40 +155,35 @@ func (p processor) await(ephemeron alloc.Address) {
 
 // clearWeak settles the soft and weak references, and the ephemerons.
 func (p processor) clearWeak() {
+	p.unresolved.drain(p.clearEphemeron)
 	for key, link := range p.waiting {
 		p.graph.SetHeader(key, p.graph.Header(key)&^object.Awaited)
 		for ; link != 0; link = p.waiters[link-1].next {
-			e := p.waiters[link-1].ephemeron
-			*p.graph.Hidden(e), *p.graph.Extra(e) = object.Nil, object.Nil
+			p.clearEphemeron(p.waiters[link-1].ephemeron)
 		}
 	}
 	p.waiting, p.waiters = nil, p.waiters[:0]
-	p.weak = p.settle(p.weak)
-	for len(p.arrays) > 0 {
-		p.live.Weaken(p.graph.Slots(pop(&p.arrays)))
-	}
+	p.weak.drain(p.settle)
+	p.arrays.drain(func(array item) { p.live.Weaken(p.graph.Slots(alloc.Address(array))) })
 	for _, r := range p.remembered {
 		p.live.Weaken(p.graph.Range(r.first, int(r.n)))
 	}
 	p.remembered = p.remembered[:0]
 }
 
-// settle updates or clears each reference, and returns the list emptied.
-func (p processor) settle(references []alloc.Address) []alloc.Address {
-	for _, a := range references {
-		referent := p.graph.Range(object.EdgeAt(a, p.graph.Header(a).Hidden()), 2)
-		if referent[0] == object.Nil {
-			continue // the program cleared it during a concurrent trace
-		}
-		if p.live.Weaken(referent[:1]); referent[0] == object.Nil && referent[1] != 0 {
-			p.host.Enqueue(a)
-		}
-	}
-	return references[:0]
+func (p processor) clearEphemeron(ephemeron item) {
+	a := alloc.Address(ephemeron)
+	*p.graph.Hidden(a), *p.graph.Extra(a) = object.Nil, object.Nil
 }
 
-func pop(stack *[]alloc.Address) alloc.Address {
-	top := (*stack)[len(*stack)-1]
-	*stack = (*stack)[:len(*stack)-1]
-	return top
+// settle updates or clears a reference.
+func (p processor) settle(reference item) {
+	a := alloc.Address(reference)
+	referent := p.graph.Range(object.EdgeAt(a, p.graph.Header(a).Hidden()), 2)
+	if referent[0] == object.Nil {
+		return // the program cleared it during a concurrent trace
+	}
+	if p.live.Weaken(referent[:1]); referent[0] == object.Nil && referent[1] != 0 {
+		p.host.Enqueue(a)
+	}
 }

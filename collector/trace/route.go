@@ -74,5 +74,5 @@ func (w *worker) takeBack() bool {
 	}
 	clear(w.boxes)
 	w.boxes = w.boxes[:0]
-	return w.shelved != nil
+	return w.hasStock()
 }

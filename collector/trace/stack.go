@@ -13,6 +13,8 @@ const (
 	cellSlots = 128
 	// tallPile is more packets than one batch of small objects overflows into.
 	tallPile = 2
+	// tallestChain is how many packets a worker shelves before it spills them.
+	tallestChain = 128
 )
 
 // packet is a small stack. Indexing it modulo its size spares a bounds check.
@@ -50,8 +52,14 @@ func emptyPacket() *packet {
 	return p
 }
 
-// ensureStackRoom leaves room for cellSlots more items on both of w's stacks. The far
-// one overflows into a chain of packets, which never needs copying to grow.
+func packetOf(items []item) *packet {
+	p := emptyPacket()
+	p.n = uint(copy(p.items[:], items))
+	return p
+}
+
+// ensureStackRoom leaves room for cellSlots more items on both of w's stacks. They
+// overflow into a chain of packets, which never needs copying to grow.
 func (w *worker) ensureStackRoom() {
 	if w.near.crowded() {
 		w.shelve(&w.near)
@@ -70,10 +78,9 @@ func (w *worker) ensureStackRoom() {
 
 // shelve moves the older items of p to the chain.
 func (w *worker) shelve(p *packet) {
-	older := emptyPacket()
-	older.n = uint(copy(older.items[:], p.items[:p.n-2*batch]))
-	p.n = uint(copy(p.items[:], p.items[older.n:p.n]))
-	w.stock(older)
+	older := p.items[:p.n-2*batch]
+	w.stock(packetOf(older))
+	p.n = uint(copy(p.items[:], p.items[len(older):p.n]))
 	w.piled++
 }
 
@@ -85,22 +92,38 @@ func (w *worker) postponeNear() {
 	for ; w.piled > 0 && *link != nil; w.piled-- {
 		link = &(*link).below
 	}
-	p := emptyPacket()
-	p.n = uint(copy(p.items[:], w.near.take(packetItems)))
+	p := packetOf(w.near.take(packetItems))
 	p.below, *link = *link, p
+	w.height++
 }
 
-// stock puts p on top of the chain.
-func (w *worker) stock(p *packet) { p.below, w.shelved = w.shelved, p }
+// stock puts p on top of the chain or, if that is too tall, spills its items.
+func (w *worker) stock(p *packet) {
+	if w.height < tallestChain {
+		p.below, w.shelved = w.shelved, p
+		w.height++
+		return
+	}
+	w.spilled.addBits(p.take(packetItems))
+	p.below = nil
+	spare.Put(p)
+}
 
-// unshelve takes the top packet off the chain.
+// hasStock reports whether unshelve has a packet to give.
+func (w *worker) hasStock() bool { return w.shelved != nil || !w.spilled.empty() }
+
+// unshelve takes the top packet off the chain or, after that, what has spilled.
 func (w *worker) unshelve() *packet {
 	p := w.shelved
+	if p == nil {
+		return w.spilled.take()
+	}
 	w.shelved, p.below = p.below, nil
+	w.height--
 	return p
 }
 
-// restock moves the top packet of the chain onto the far stack, which is nearly empty.
+// restock moves a packet onto the far stack, which is nearly empty.
 func (w *worker) restock() {
 	p := w.unshelve()
 	w.far.n += uint(copy(w.far.items[w.far.n:], p.items[:p.n]))

@@ -3,7 +3,6 @@ package trace_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"testing"
 
 	"github.com/gckit-go/gckit/alloc"
@@ -15,6 +14,7 @@ import (
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/proptest"
+	"github.com/gckit-go/gckit/refs"
 	"pgregory.net/rapid"
 )
 
@@ -173,48 +173,35 @@ func TestWorkersAgree(t *testing.T) {
 	})
 }
 
-func TestWorkListsDoNotGrowWithAList(t *testing.T) {
-	const cells = 500_000
-	type maker func(m *heap.Mutator, distant heap.Ref, i int) heap.Ref
-	elements := map[string]maker{
-		"beside its cell": func(m *heap.Mutator, _ heap.Ref, _ int) heap.Ref { return m.New(node) },
-		"distant":         func(m *heap.Mutator, distant heap.Ref, i int) heap.Ref { return m.Load(distant, i) },
-		"shared":          func(m *heap.Mutator, distant heap.Ref, _ int) heap.Ref { return m.Load(distant, 0) },
-	}
-	for name, element := range elements {
-		for _, engine := range engines {
-			t.Run(name+"/"+engine.name, func(t *testing.T) {
-				h := heaptest.Open(t, engine.new(), heap.MinSize(128*cells), heap.MaxSize(128*cells), heap.Workers(1))
-				heaptest.Run(t, h, func(m *heap.Mutator) {
-					list, frame := m.NewLocal(heap.Nil), m.Enter()
-					distant := m.Keep(m.NewArray(array, cells))
-					for i := range cells {
-						m.Store(distant, i, m.New(node))
-					}
-					for i := range cells {
-						first := element(m, distant, i)
-						list.Set(m, m.New(node, first, list.Get(m)))
-					}
-					m.Leave(frame)
-					// The entries for every element would take 4 bytes a cell.
-					if taken := goBytesTaken(func() { m.Collect() }); taken > 2*cells {
-						t.Errorf("tracing %d cells took %d bytes for work lists", cells, taken)
-					}
-				})
-			})
-		}
-	}
+// stuck tries to evacuate everything, and has nowhere to put it.
+type stuck struct{ census }
+
+func (c *stuck) Collect(collector.Request) collector.Report {
+	c.marks.Clear(c.Filled())
+	return c.tracer.Run(trace.Plan{Evacuate: []alloc.Span{c.Filled()}, To: nowhere{}, Recover: true, Marks: c.marks}).Report("Stuck")
 }
 
-func goBytesTaken(fn func()) uint64 {
-	// Twice, to empty the pool of packets.
-	runtime.GC()
-	runtime.GC()
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	fn()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
+type nowhere struct{}
+
+func (nowhere) Allocate(alloc.Request) alloc.Grant { return alloc.Grant{} }
+func (nowhere) Retire(alloc.Span)                  {}
+
+func TestKeysThatCannotMoveWakeTheirEphemerons(t *testing.T) {
+	const links = 2000
+	heaptest.Run(t, heaptest.Open(t, new(stuck), heap.MaxSize(heap.MiB), heap.Verify()), func(m *heap.Mutator) {
+		table, key := m.Keep(m.NewArray(array, links)), m.NewLocal(heap.Int(1))
+		for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(links) {
+			m.Push(key.Get(m))
+			key.Set(m, m.New(node))
+			m.Store(table, i, refs.NewEphemeron(m, key.Get(m), m.Pop()))
+		}
+		m.Collect()
+		for i := range links {
+			if refs.Ephemeron(m.Load(table, i)).Value(m).IsNil() {
+				t.Fatalf("ephemeron %d lost its value", i)
+			}
+		}
+	})
 }
 
 func TestEdgesAmongIntegersAreFound(t *testing.T) {

@@ -33,6 +33,8 @@ type worker struct {
 	*Tracer
 	near, far packet
 	shelved   *packet
+	height    int // of that chain
+	spilled   bag // what the chain has no room for
 	ranges    []slotRange
 	// piled counts the packets that have overflowed since the last refill.
 	piled int
@@ -44,7 +46,7 @@ type worker struct {
 	threshold   int // the age that promotes
 	result      Result
 	found       found
-	stayed      []alloc.Address
+	stayed      bag
 	landmarks   []alloc.Address
 
 	// What touch has learnt: the words reached for each far object, and the
@@ -57,8 +59,10 @@ type worker struct {
 }
 
 func (w *worker) reset() {
-	w.near.n, w.far.n, w.shelved, w.ranges = 0, 0, nil, w.ranges[:0]
-	w.stayed, w.landmarks = w.stayed[:0], w.landmarks[:0]
+	w.near.n, w.far.n, w.shelved, w.height = 0, 0, nil, 0
+	w.ranges, w.landmarks = w.ranges[:0], w.landmarks[:0]
+	w.spilled.reset()
+	w.stayed.reset()
 	w.found.reset()
 	w.result = Result{Edges: w.result.Edges[:0]}
 	w.to, w.promote = newTarget(w.plan.To, false), newTarget(w.plan.Promote, true)
@@ -72,14 +76,15 @@ func (w *worker) reset() {
 func (w *worker) finish() {
 	w.to.retire()
 	w.promote.retire()
-	for _, a := range w.stayed {
+	w.stayed.drain(func(it item) {
+		a := alloc.Address(it)
 		w.graph.SetHeader(a, w.graph.Header(a)&^object.Staying)
-	}
+	})
 }
 
 // work traces about budget objects, and reports whether there is more to do.
 func (w *worker) work(budget int) bool {
-	if w.piled >= tallPile && w.near.n > 0 {
+	if w.piled >= tallPile && w.height < tallestChain && w.near.n > 0 {
 		w.postponeNear()
 	}
 	for budget > 0 {
@@ -101,7 +106,7 @@ func (w *worker) work(budget int) bool {
 // refill moves a batch to the near stack, and reports false if nothing is left.
 func (w *worker) refill() bool {
 	w.piled = 0
-	if w.far.n < batch && w.shelved != nil {
+	for w.far.n < batch && w.hasStock() {
 		w.restock()
 	}
 	if w.far.n == 0 && len(w.ranges) == 0 {
