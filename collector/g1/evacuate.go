@@ -56,7 +56,9 @@ func (c *g1) evacuate(waiting alloc.Words) collector.Report {
 		c.settle(i, result.Stayed > 0)
 	}
 	c.settleNewborn()
-	c.remember(result.Edges)
+	for edges := range result.Edges {
+		c.remember(edges)
+	}
 
 	report := result.Report(kind)
 	report.Tenuring = c.young.Tenuring(result, desired)

@@ -79,6 +79,27 @@ func TestYoungCollectionsFollowSurvival(t *testing.T) {
 	})
 }
 
+func TestStoresAllOverATableBringAFullCollection(t *testing.T) {
+	run(t, 4*heap.MiB, func(m *heap.Mutator, events *[]heap.Event) {
+		const slots = 500_000
+		table := m.Keep(m.NewArray(array, slots))
+		nextPause := func(stores int) collector.Kind {
+			young := m.New(cell)
+			for i := range stores {
+				m.Store(table, i, young)
+			}
+			for *events = nil; len(*events) == 0; {
+				m.New(cell)
+			}
+			return (*events)[0].Kind
+		}
+		nextPause(0)
+		if few, all := nextPause(100), nextPause(slots); few != collector.YoungCollection || all != collector.FullCollection {
+			t.Errorf("a few stores led to a %v collection, and very many to a %v one", few, all)
+		}
+	})
+}
+
 // Sizes drift upwards, so the gaps that objects leave never suit the next.
 func TestFragmentationNeverFailsBelow80Percent(t *testing.T) {
 	const size = 4 * heap.MiB

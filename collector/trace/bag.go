@@ -1,20 +1,30 @@
 package trace
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gckit-go/gckit/collector/object"
+)
 
 const (
 	itemBits = 32
 	// pageItems is how many consecutive items a packet covers as a bitmap.
 	pageItems = packetItems * itemBits
+	// leastChain is how many packets any bag holds as they are.
+	leastChain = 64
 )
 
-// bag holds any number of items, in no useful order, and may drop repeats.
+// bag holds any number of items, and may drop repeats. The zero bag is empty.
 //
-// All but the latest are kept as bits, so a bag of addresses takes under 2% of
-// the memory that they lie in, and a bag of edges under 4%. A list could take
-// more than the heap itself. The zero bag is empty.
+// It is a chain of packets, the latest on top. A chain could outgrow the heap,
+// so past a certain height items are kept as bits. In all, a bag of addresses
+// takes about 2% of the memory that they lie in, and a bag of edges about 4%.
 type bag struct {
-	loose *packet
+	top     *packet
+	height  int
+	highest item // roughly
+
 	// A page is a packet whose items are bits, and whose n is its index here.
 	pages []*packet
 	// The pages are also a queue, so that each fills up before it is taken.
@@ -24,15 +34,48 @@ type bag struct {
 	read uint
 }
 
-func (b *bag) empty() bool { return b.loose == nil && b.first == nil && b.open == nil }
+func (b *bag) empty() bool { return b.top == nil && b.first == nil && b.open == nil }
+
+// tall reports whether the chain is to grow no more. Pages are slow when they
+// are sparse, so it may be taller the more of them there could be.
+func (b *bag) tall() bool { return b.height >= leastChain+int(b.highest/pageItems/4) }
 
 func (b *bag) add(it item) {
-	if b.loose == nil {
-		b.loose = emptyPacket()
-	} else if b.loose.n == packetItems {
-		b.addBits(b.loose.take(packetItems))
+	if b.top == nil || b.top.n == packetItems {
+		b.makeRoom(it)
 	}
-	b.loose.push(it)
+	b.top.push(it)
+}
+
+func (b *bag) makeRoom(next item) {
+	if b.highest = max(b.highest, next); b.tall() {
+		b.addBits(b.top.take(packetItems))
+	} else {
+		b.putBeneath(emptyPacket(), 0)
+	}
+}
+
+// put adds the items of a packet, which it takes over.
+func (b *bag) put(p *packet) {
+	if p.n > 0 {
+		b.highest = max(b.highest, p.items[0])
+	}
+	if b.tall() {
+		b.addBits(p.take(packetItems))
+		spare.Put(p)
+	} else {
+		b.putBeneath(p, 0)
+	}
+}
+
+// putBeneath links p into the chain, with up to depth packets above it.
+func (b *bag) putBeneath(p *packet, depth int) {
+	link := &b.top
+	for ; depth > 0 && *link != nil; depth-- {
+		link = &(*link).below
+	}
+	p.below, *link = *link, p
+	b.height++
 }
 
 func (b *bag) addBits(items []item) {
@@ -59,12 +102,12 @@ func (b *bag) addPage(index uint) {
 
 // take removes a packet of items, perhaps of none, from a bag that is not empty.
 func (b *bag) take() *packet {
+	if p := b.top; p != nil {
+		b.top, p.below = p.below, nil
+		b.height--
+		return p
+	}
 	if b.open == nil {
-		if b.first == nil {
-			loose := b.loose
-			b.loose = nil
-			return loose
-		}
 		// Later items go to a new page, so none lands among the cells already read.
 		b.open, b.first, b.read = b.first, b.first.below, 0
 		b.open.below, b.pages[b.open.n] = nil, nil
@@ -106,4 +149,21 @@ func (b *bag) adopt(o *bag) {
 	}
 }
 
-func (b *bag) reset() { b.drain(func(item) {}) }
+func (b *bag) reset() {
+	b.drain(func(item) {})
+	b.highest = 0
+}
+
+// edges empties a bag of edges as it is ranged over. They come in batches, so
+// that a loop which loads their slots can overlap the misses.
+func (b *bag) edges(yield func([]object.Edge) bool) {
+	var edges []object.Edge
+	for more := true; more && !b.empty(); more = yield(edges) {
+		p := b.take()
+		edges = slices.Grow(edges[:0], int(p.n))
+		for _, it := range p.items[:p.n] {
+			edges = append(edges, object.Edge(it))
+		}
+		spare.Put(p)
+	}
+}

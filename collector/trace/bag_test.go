@@ -4,22 +4,29 @@ import (
 	"math"
 	"testing"
 
-	"github.com/gckit-go/gckit/internal/proptest"
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/gckit-go/gckit/internal/proptest"
 )
 
 func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
-		var b bag
+		nearlyTall := bag{height: leastChain - 2}
+		b := nearlyTall
 		// An item is owed from when it is added until it next comes out.
 		owed, added := map[item]bool{}, map[item]bool{}
+		draw := func(t *rapid.T, most int, starts ...item) (items []item) {
+			it := rapid.SampledFrom(append(starts, 0, pageItems-1, 2*pageItems)).Draw(t, "first")
+			step := rapid.SampledFrom([]item{0, 1, 31, 100}).Draw(t, "step")
+			for n := rapid.IntRange(0, most).Draw(t, "n"); n > 0; it, n = it+step, n-1 {
+				items, owed[it], added[it] = append(items, it), true, true
+			}
+			return items
+		}
 		fill := func(t *rapid.T, to *bag) {
-			it := item(rapid.SampledFrom([]uint32{0, pageItems - 1, 5 * pageItems, math.MaxUint32 - 700}).Draw(t, "first"))
-			step := item(rapid.SampledFrom([]int{0, 1, 31, 1000}).Draw(t, "step"))
-			for n := rapid.IntRange(0, 3*packetItems).Draw(t, "n"); n > 0; it, n = it+step, n-1 {
+			for _, it := range draw(t, 4*packetItems) {
 				to.add(it)
-				owed[it], added[it] = true, true
 			}
 		}
 		receive := func(it item) {
@@ -28,16 +35,18 @@ func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 			}
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"add": func(t *rapid.T) { fill(t, &b) },
+			"add":  func(t *rapid.T) { fill(t, &b) },
+			"put":  func(t *rapid.T) { b.put(packetOf(draw(t, packetItems))) },
+			"bits": func(t *rapid.T) { b.addBits(draw(t, packetItems, math.MaxUint32-300)) },
 			"adopt": func(t *rapid.T) {
-				var other bag
+				other := nearlyTall
 				fill(t, &other)
 				if b.adopt(&other); !other.empty() {
 					t.Fatal("the adopted bag still has items")
 				}
 			},
-			"take": func(*rapid.T) {
-				if !b.empty() {
+			"take": func(t *rapid.T) {
+				for n := rapid.IntRange(1, 8).Draw(t, "packets"); n > 0 && !b.empty(); n-- {
 					for _, it := range b.take().take(packetItems) {
 						receive(it)
 					}

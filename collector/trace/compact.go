@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"iter"
 	"math/bits"
 	"runtime"
 	"slices"
@@ -34,8 +35,9 @@ type Compacted struct {
 	Used []alloc.Words
 	// Moved is the words that changed address.
 	Moved alloc.Words
-	// Edges is the slots in To[0] that point into the later spans.
-	Edges []object.Edge
+	// Edges yields the slots in To[0] that point into the later spans, as
+	// [Result.Edges] does.
+	Edges iter.Seq[[]object.Edge]
 	// Padding is the ends of blocks that were left empty. Used includes them.
 	Padding []alloc.Span
 }
@@ -72,7 +74,7 @@ func (t *Tracer) Compact(c Compaction) Compacted {
 	for _, from := range c.From {
 		s.marks.Clear(from)
 	}
-	out.Moved, out.Edges = live-alloc.Words(s.settled-first.Start), s.edges
+	out.Moved, out.Edges = live-alloc.Words(s.settled-first.Start), s.edges.edges
 	return out
 }
 
@@ -106,7 +108,7 @@ type slider struct {
 	found alloc.Address
 
 	next, turn atomic.Int32 // the next chunk to update, and the next to move
-	edges      []object.Edge
+	edges      bag
 }
 
 // segment is the ranks, from the previous segment's end, that go to one span.
@@ -204,14 +206,14 @@ func (s *slider) slideAll(workers int) {
 	var done sync.WaitGroup
 	done.Add(len(s.chunks))
 	slide := func() {
-		var edges []object.Edge
+		var edges bag
 		for i := s.next.Add(1) - 1; int(i) < len(s.chunks); i = s.next.Add(1) - 1 {
-			edges = s.update(s.chunks[i], edges[:0])
+			s.update(s.chunks[i], &edges)
 			for s.turn.Load() != i {
 				runtime.Gosched()
 			}
 			s.move(s.chunks[i])
-			s.edges = append(s.edges, edges...)
+			s.edges.adopt(&edges)
 			s.turn.Add(1)
 			done.Done()
 		}
@@ -224,7 +226,7 @@ func (s *slider) slideAll(workers int) {
 }
 
 // update rewrites the slots and flags of a chunk's objects where they are.
-func (s *slider) update(chunk alloc.Span, edges []object.Edge) []object.Edge {
+func (s *slider) update(chunk alloc.Span, edges *bag) {
 	g, first := s.graph, s.segments[0]
 	moving := alloc.Span{Start: s.settled, End: alloc.MaxAddress}
 	rank := s.rank(chunk.Start)
@@ -258,12 +260,11 @@ func (s *slider) update(chunk alloc.Span, edges []object.Edge) []object.Edge {
 			}
 			*slot = object.Slot(s.segmentOf(r).shift.Add(r))
 			if inFirst && r >= s.firstEnd {
-				edges = append(edges, object.EdgeAt(first.shift.Add(rank), i))
+				edges.add(item(object.EdgeAt(first.shift.Add(rank), i)))
 			}
 		}
 		a, rank = a.Add(size), rank+size
 	}
-	return edges
 }
 
 // move slides a chunk down, a run of live words at a time.

@@ -149,7 +149,7 @@ func (c *crew) collect(w *worker, home int) bool {
 	}
 	c.mail[home].Store(p.below)
 	c.letters--
-	w.stock(p)
+	w.shelved.put(p)
 	return true
 }
 
@@ -175,7 +175,7 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 		o := c.offers[last]
 		c.offers = c.offers[:last]
 		if w.ranges = append(w.ranges, o.ranges...); o.items != nil {
-			w.stock(o.items)
+			w.shelved.put(o.items)
 		}
 		return true
 	}
@@ -201,7 +201,7 @@ func (c *crew) await() {
 }
 
 func (w *worker) hasSurplus() bool {
-	return w.near.n+w.far.n >= 4 || w.hasStock() || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
+	return w.near.n+w.far.n >= 4 || !w.shelved.empty() || len(w.ranges) > 1 || len(w.ranges) == 1 && w.ranges[0].n > rangeStep
 }
 
 // split removes a good share of w's work.
@@ -217,8 +217,8 @@ func (w *worker) split() offer {
 		half := r.n / 2
 		r.n -= half
 		o.ranges = []slotRange{{r.first + object.Edge(r.n), half}}
-	case w.hasStock():
-		o.items = w.unshelve()
+	case !w.shelved.empty():
+		o.items = w.shelved.take()
 	case w.far.n > 0:
 		o.items = w.far.takeAlternate()
 	default:

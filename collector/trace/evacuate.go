@@ -110,7 +110,7 @@ func (w *worker) follow(e object.Edge) {
 		w.graph.Poke(e, object.Slot(a))
 	}
 	if w.reported(e, a) {
-		w.result.Edges = append(w.result.Edges, e)
+		w.edges.add(item(e))
 	}
 }
 

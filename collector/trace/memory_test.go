@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/gckit-go/gckit/collector/generational"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/machine"
@@ -69,7 +70,7 @@ func TestWorkListsAreSmallBesideTheHeap(t *testing.T) {
 					heaptest.Run(t, h, func(m *heap.Mutator) {
 						table := m.Keep(m.NewArray(array, n))
 						b.fill(m, table)
-						collectWithin(t, m, 2*heap.MiB)
+						collectWithin(t, m.Collect, 2*heap.MiB)
 						for i := range n {
 							if !b.check(m, table, i) {
 								t.Fatalf("element %d is wrong", i)
@@ -105,22 +106,44 @@ func TestWorkListsDoNotGrowWithAList(t *testing.T) {
 						list.Set(m, m.New(node, first, list.Get(m)))
 					}
 					m.Leave(frame)
-					collectWithin(t, m, 300*heap.KiB)
+					collectWithin(t, m.Collect, 300*heap.KiB)
 				})
 			})
 		}
 	}
 }
 
+func TestEdgesToASurvivorAreSmallBesideTheHeap(t *testing.T) {
+	const n = 2_000_000
+	h := heaptest.Open(t, generational.New(), heap.MinSize(16*n), heap.MaxSize(16*n))
+	heaptest.Run(t, h, func(m *heap.Mutator) {
+		table := m.Keep(m.NewArray(array, n))
+		m.Collect()
+		young := m.Keep(m.New(node))
+		for i := range n {
+			m.Store(table, i, young)
+		}
+		// The first finds the edges, and each later one relies on the last.
+		for range 3 {
+			collectWithin(t, m.CollectYoung, 2*heap.MiB)
+		}
+		for i := range n {
+			if !m.Same(m.Load(table, i), young) {
+				t.Fatalf("slot %d was not updated", i)
+			}
+		}
+	})
+}
+
 // collectWithin collects, and checks how much of Go's memory that takes.
-func collectWithin(t *testing.T, m *heap.Mutator, limit uint64) {
+func collectWithin(t *testing.T, collect func() heap.Event, limit uint64) {
 	t.Helper()
 	// Twice, to empty the pool of packets.
 	runtime.GC()
 	runtime.GC()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	m.Collect()
+	collect()
 	runtime.ReadMemStats(&after)
 	// Under the race detector a pool drops some of what it is given.
 	if taken := after.TotalAlloc - before.TotalAlloc; taken > limit && !machine.RaceDetector {

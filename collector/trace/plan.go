@@ -16,9 +16,9 @@
 //
 // # Memory
 //
-// A graph can have more edges waiting than its objects have words. So a worker
-// stacks about 300 KiB of them and keeps the rest as bits, as it does the
-// references that it finds. A long list gives way to its elements as it goes.
+// A graph can have more edges waiting than its objects have words. So past a
+// limit a worker keeps them as bits, as it does the references that it finds
+// and the edges that it reports. A long list gives way to its elements as it goes.
 //
 // # Workers
 //
@@ -35,6 +35,8 @@
 package trace
 
 import (
+	"iter"
+
 	"github.com/gckit-go/gckit/alloc"
 	"github.com/gckit-go/gckit/collector"
 	"github.com/gckit-go/gckit/collector/object"
@@ -94,9 +96,9 @@ type Result struct {
 	Flagged alloc.Words
 	// Ages is the words copied to To, by their new age.
 	Ages [object.MaxAge + 1]alloc.Words
-	// Edges is the slots that point into Survivors or Watched. It is good
-	// until the tracer's next Begin.
-	Edges []object.Edge
+	// Edges yields the slots that point into Survivors or Watched, in batches
+	// that share memory. It can be used once, before the tracer's next Begin.
+	Edges iter.Seq[[]object.Edge]
 }
 
 // Live returns the words in all the objects that the trace reached.
@@ -116,5 +118,4 @@ func (r *Result) add(o *Result) {
 	for age, words := range o.Ages {
 		r.Ages[age] += words
 	}
-	r.Edges = append(r.Edges, o.Edges...)
 }

@@ -30,7 +30,8 @@ type Remembered struct {
 	young alloc.Span
 	dirty []uint32 // a bit for each card
 	logs  []*storeLog
-	edges []object.Edge
+	edges bag
+	added int // to edges
 	limit int
 	last  alloc.Address // of the memory
 	plain bool          // flags are cleared without atomic operations
@@ -66,25 +67,30 @@ func (r *Remembered) WouldClearFlag(h object.Header) bool {
 }
 
 // Add remembers edges that a trace or a compaction reported.
-func (r *Remembered) Add(edges []object.Edge) { r.edges = append(r.edges, edges...) }
+func (r *Remembered) Add(edges []object.Edge) {
+	for _, e := range edges {
+		r.edges.add(item(e))
+	}
+	r.added += len(edges)
+}
 
 // Len returns the number of objects, cards and edges in the set. Call it in a pause.
 func (r *Remembered) Len() int {
-	n := len(r.edges)
+	n := r.added
 	for _, log := range r.logs {
-		n += len(log.objects) + len(log.cards)
+		n += log.len()
 	}
 	return n
 }
 
-// SetLimit makes each mutator stop logging objects after n of them, which
+// SetLimit makes each mutator stop logging after n objects and cards, which
 // bounds what the barrier can cost. Call it in a pause.
 func (r *Remembered) SetLimit(n int) { r.limit = n }
 
 // Overflowed reports whether a mutator has reached the limit. If so the set is
 // incomplete, and the next collection must be a full one.
 func (r *Remembered) Overflowed() bool {
-	return slices.ContainsFunc(r.logs, func(log *storeLog) bool { return len(log.objects) >= r.limit })
+	return slices.ContainsFunc(r.logs, func(log *storeLog) bool { return log.len() >= r.limit })
 }
 
 // Drain passes each remembered range of slots to scan, and empties the set. Call
@@ -111,10 +117,12 @@ func (r *Remembered) drain(scan, scanWeak func(first object.Edge, n int)) {
 		}
 		log.objects, log.cards = log.objects[:0], log.cards[:0]
 	}
-	for e := range touching(r, r.edges, object.Edge.Word) {
-		scan(e, 1)
+	for edges := range r.edges.edges {
+		for e := range touching(r, edges, object.Edge.Word) {
+			scan(e, 1)
+		}
 	}
-	r.edges = r.edges[:0]
+	r.added = 0
 }
 
 // touching yields the entries, having loaded the lines that a batch of them
@@ -138,7 +146,7 @@ func touching[T alloc.Address | object.Edge | card](r *Remembered, entries []T, 
 // Clear empties the set, as a full collection does before it traces.
 func (r *Remembered) Clear() {
 	// Edges leave no flag to restore, and draining would load their lines.
-	r.edges = r.edges[:0]
+	r.edges.reset()
 	r.Drain(func(object.Edge, int) {})
 }
 
@@ -157,7 +165,11 @@ func (r *Remembered) Retain(live func(alloc.Address) bool) {
 			return true
 		})
 	}
-	r.edges = slices.DeleteFunc(r.edges, func(e object.Edge) bool { return !live(e.Word()) })
+	before := r.edges
+	r.edges, r.added = bag{}, 0
+	for edges := range before.edges {
+		r.Add(slices.DeleteFunc(edges, func(e object.Edge) bool { return !live(e.Word()) }))
+	}
 }
 
 func (r *Remembered) cardBit(first object.Edge) (*uint32, uint32) {
@@ -179,8 +191,10 @@ type card struct {
 	weak  bool
 }
 
+func (l *storeLog) len() int { return len(l.objects) + len(l.cards) }
+
 func (l *storeLog) Write(a alloc.Address, i int, value object.Slot) {
-	if !l.young.Contains(value.Address()) || len(l.objects) >= l.limit {
+	if !l.young.Contains(value.Address()) || l.len() >= l.limit {
 		return
 	}
 	// The flag may be clear if the collector's mask matches other flags too.

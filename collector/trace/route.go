@@ -60,7 +60,7 @@ func (w *worker) route(objects []item) []item {
 // keep shelves a packet that was meant for another worker.
 func (w *worker) keep(p *packet) {
 	w.exempt += int(p.n)
-	w.stock(p)
+	w.shelved.put(p)
 }
 
 // takeBack shelves whatever has not been sent, and reports whether there was any.
@@ -74,5 +74,5 @@ func (w *worker) takeBack() bool {
 	}
 	clear(w.boxes)
 	w.boxes = w.boxes[:0]
-	return w.hasStock()
+	return !w.shelved.empty()
 }

@@ -13,8 +13,6 @@ const (
 	cellSlots = 128
 	// tallPile is more packets than one batch of small objects overflows into.
 	tallPile = 2
-	// tallestChain is how many packets a worker shelves before it spills them.
-	tallestChain = 128
 )
 
 // packet is a small stack. Indexing it modulo its size spares a bounds check.
@@ -58,8 +56,7 @@ func packetOf(items []item) *packet {
 	return p
 }
 
-// ensureStackRoom leaves room for cellSlots more items on both of w's stacks. They
-// overflow into a chain of packets, which never needs copying to grow.
+// ensureStackRoom leaves room for cellSlots more items on both of w's stacks.
 func (w *worker) ensureStackRoom() {
 	if w.near.crowded() {
 		w.shelve(&w.near)
@@ -76,10 +73,10 @@ func (w *worker) ensureStackRoom() {
 	}
 }
 
-// shelve moves the older items of p to the chain.
+// shelve moves the older items of p to the shelf.
 func (w *worker) shelve(p *packet) {
 	older := p.items[:p.n-2*batch]
-	w.stock(packetOf(older))
+	w.shelved.put(packetOf(older))
 	p.n = uint(copy(p.items[:], p.items[len(older):p.n]))
 	w.piled++
 }
@@ -88,44 +85,12 @@ func (w *worker) shelve(p *packet) {
 // are what hangs off a long list, and would otherwise wait for its end, taking
 // memory and going cold.
 func (w *worker) postponeNear() {
-	link := &w.shelved
-	for ; w.piled > 0 && *link != nil; w.piled-- {
-		link = &(*link).below
-	}
-	p := packetOf(w.near.take(packetItems))
-	p.below, *link = *link, p
-	w.height++
+	w.shelved.putBeneath(packetOf(w.near.take(packetItems)), w.piled)
 }
 
-// stock puts p on top of the chain or, if that is too tall, spills its items.
-func (w *worker) stock(p *packet) {
-	if w.height < tallestChain {
-		p.below, w.shelved = w.shelved, p
-		w.height++
-		return
-	}
-	w.spilled.addBits(p.take(packetItems))
-	p.below = nil
-	spare.Put(p)
-}
-
-// hasStock reports whether unshelve has a packet to give.
-func (w *worker) hasStock() bool { return w.shelved != nil || !w.spilled.empty() }
-
-// unshelve takes the top packet off the chain or, after that, what has spilled.
-func (w *worker) unshelve() *packet {
-	p := w.shelved
-	if p == nil {
-		return w.spilled.take()
-	}
-	w.shelved, p.below = p.below, nil
-	w.height--
-	return p
-}
-
-// restock moves a packet onto the far stack, which is nearly empty.
+// restock moves a packet from the shelf onto the far stack, which is nearly empty.
 func (w *worker) restock() {
-	p := w.unshelve()
+	p := w.shelved.take()
 	w.far.n += uint(copy(w.far.items[w.far.n:], p.items[:p.n]))
 	spare.Put(p)
 }

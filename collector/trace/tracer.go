@@ -28,6 +28,7 @@ type Tracer struct {
 	pages      pages
 	workers    []*worker // the calling goroutine's, then any helpers'
 	references References
+	edges      bag             // the last result's
 	landmarks  []alloc.Address // a sample of the objects marked
 	ranks      []uint32        // for compaction
 	targets    sync.Mutex      // guards plan.To and plan.Promote
@@ -67,6 +68,7 @@ func (t *Tracer) Begin(plan Plan) {
 	t.softCutoff = t.host.SoftCutoff()
 	t.pages.load(&t.plan)
 	t.landmarks, t.references.remembered = t.landmarks[:0], t.references.remembered[:0]
+	t.edges.reset()
 	if t.workers == nil {
 		t.workers = []*worker{{Tracer: t}}
 	}
@@ -133,15 +135,14 @@ func (t *Tracer) Step(budget int) bool { return t.workers[0].work(budget) }
 // Mutators must be stopped.
 func (t *Tracer) Finish() Result {
 	t.references.Process(t.host, t.plan.Scope, reachability{t})
-	// The first worker's result becomes the total, so its edges are not copied.
-	total := &t.workers[0].result
-	for i, w := range t.workers {
-		if w.finish(); i > 0 {
-			total.add(&w.result)
-		}
+	total := Result{Edges: t.edges.edges}
+	for _, w := range t.workers {
+		w.finish()
+		total.add(&w.result)
+		t.edges.adopt(&w.edges)
 		t.landmarks = append(t.landmarks, w.landmarks...)
 	}
-	return *total
+	return total
 }
 
 // locate returns where the object at a is now, or 0 if it has not been reached.

@@ -32,9 +32,7 @@ type slotRange struct {
 type worker struct {
 	*Tracer
 	near, far packet
-	shelved   *packet
-	height    int // of that chain
-	spilled   bag // what the chain has no room for
+	shelved   bag // what they have no room for
 	ranges    []slotRange
 	// piled counts the packets that have overflowed since the last refill.
 	piled int
@@ -45,6 +43,7 @@ type worker struct {
 	to, promote target
 	threshold   int // the age that promotes
 	result      Result
+	edges       bag // for the result
 	found       found
 	stayed      bag
 	landmarks   []alloc.Address
@@ -59,12 +58,12 @@ type worker struct {
 }
 
 func (w *worker) reset() {
-	w.near.n, w.far.n, w.shelved, w.height = 0, 0, nil, 0
-	w.ranges, w.landmarks = w.ranges[:0], w.landmarks[:0]
-	w.spilled.reset()
+	w.near.n, w.far.n, w.ranges, w.landmarks = 0, 0, w.ranges[:0], w.landmarks[:0]
+	w.shelved.reset()
 	w.stayed.reset()
 	w.found.reset()
-	w.result = Result{Edges: w.result.Edges[:0]}
+	w.result = Result{}
+	w.edges.reset()
 	w.to, w.promote = newTarget(w.plan.To, false), newTarget(w.plan.Promote, true)
 	if w.threshold = w.plan.Threshold; w.plan.Promote == nil {
 		w.threshold = object.MaxAge + 1
@@ -84,7 +83,7 @@ func (w *worker) finish() {
 
 // work traces about budget objects, and reports whether there is more to do.
 func (w *worker) work(budget int) bool {
-	if w.piled >= tallPile && w.height < tallestChain && w.near.n > 0 {
+	if w.piled >= tallPile && !w.shelved.tall() && w.near.n > 0 {
 		w.postponeNear()
 	}
 	for budget > 0 {
@@ -106,7 +105,7 @@ func (w *worker) work(budget int) bool {
 // refill moves a batch to the near stack, and reports false if nothing is left.
 func (w *worker) refill() bool {
 	w.piled = 0
-	for w.far.n < batch && w.hasStock() {
+	for w.far.n < batch && !w.shelved.empty() {
 		w.restock()
 	}
 	if w.far.n == 0 && len(w.ranges) == 0 {

@@ -37,7 +37,9 @@ func (n *Nursery) Collect(tracer *trace.Tracer, plan trace.Plan, room alloc.Word
 		report.Outcome, report.NeedFull = collector.PromotionFailed, true
 		return report, result
 	}
-	n.Remembered.Add(result.Edges)
+	for edges := range result.Edges {
+		n.Remembered.Add(edges)
+	}
 	n.eden.Reset(0)
 	n.from.Reset(0)
 	n.from, n.to = n.to, n.from
@@ -81,7 +83,9 @@ func (n *Nursery) compact(tracer *trace.Tracer, marks alloc.Bitmap, filled alloc
 		space.Reset(compacted.Used[1+i])
 		n.forgetAges(space.Filled())
 	}
-	n.Remembered.Add(compacted.Edges)
+	for edges := range compacted.Edges {
+		n.Remembered.Add(edges)
+	}
 	report.Copied = compacted.Moved.Bytes()
 	return report, compacted.Used[0]
 }
