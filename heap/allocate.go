@@ -34,11 +34,10 @@ func (m *Mutator) New(t *Type, slots ...Ref) Ref {
 			w := &v.Windows[alloc.Small]
 			if a, end := w.Cursor, w.Cursor.Add(t.vm.Size); end <= w.Limit {
 				w.Cursor = end
-				g := v.Graph
-				writeRecord(g, t, a, end, n, s0, s1, s2, s3)
+				writeRecord(v.Graph, t, a, end, n, s0, s1, s2, s3)
 				if n > 4 {
 					for i, r := range rest {
-						*g.Slot(a, 4+i) = v.Slot(r.vm)
+						*v.Graph.Slot(a, 4+i) = v.Slot(r.vm)
 					}
 				}
 				v.Stamp++

@@ -19,5 +19,6 @@ func inlineBool(body func() bool) bool       { return body() }
 func inlineType(body func() *Type) *Type     { return body() }
 
 // inlineLoad does the load itself, because an inlined call costs a no-op unless
-// its line has an instruction of its own. Load is laid out for the same reason.
+// its line has an instruction of its own. Load and Store are laid out for the
+// same reason.
 func inlineLoad(body func() *object.Slot) vm.Value { return vm.Value(*body()) }

@@ -20,13 +20,13 @@ func (m *Mutator) Load(r Ref, i int) Ref {
 // Store sets slot i of an object.
 func (m *Mutator) Store(r Ref, i int, value Ref) {
 	inline(func() {
+		var a vm.Value
+		var slot object.Slot
 		v := &m.vm
-		a, slot := v.Resolve(r.vm), v.Slot(value.vm)
-		o := a.In(v.Graph)
-		if uint(i) >= uint(o.Header(0).Slots()) {
+		if a, slot = v.Resolve(r.vm), v.Slot(value.vm); uint(i) >= uint(a.In(v.Graph).Header(0).Slots()) {
 			panic(m.badSlot(a.Address(), i))
 		}
-		if o.Header(0).Has(v.Mask) {
+		if o := a.In(v.Graph); o.Header(0).Has(v.Mask) {
 			v.WriteSlowly(a.Address(), i, slot)
 		} else {
 			*o.Slot(0, i) = slot
