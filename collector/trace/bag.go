@@ -11,15 +11,15 @@ const (
 	itemBits = 32
 	// pageItems is how many consecutive items a packet covers as a bitmap.
 	pageItems = packetItems * itemBits
-	// leastChain is how many packets any bag holds as they are.
-	leastChain = 64
+	// leastHeight is how many packets any bag holds as they are.
+	leastHeight = 64
 )
 
 // bag holds any number of items, and may drop repeats. The zero bag is empty.
 //
-// It is a chain of packets, the latest on top. A chain could outgrow the heap,
-// so past a certain height items are kept as bits. In all, a bag of addresses
-// takes about 2% of the memory that they lie in, and a bag of edges about 4%.
+// It is a stack of packets. That could outgrow the heap, so past a certain
+// height items are kept as bits. A bag of addresses then takes at most about 2%
+// of the memory that they lie in, and a bag of edges about 4%.
 type bag struct {
 	top     *packet
 	height  int
@@ -36,9 +36,9 @@ type bag struct {
 
 func (b *bag) empty() bool { return b.top == nil && b.first == nil && b.open == nil }
 
-// tall reports whether the chain is to grow no more. Pages are slow when they
+// tall reports whether the stack is to grow no more. Pages are slow when they
 // are sparse, so it may be taller the more of them there could be.
-func (b *bag) tall() bool { return b.height >= leastChain+int(b.highest/pageItems/4) }
+func (b *bag) tall() bool { return b.height >= leastHeight+int(b.highest/pageItems/4) }
 
 func (b *bag) add(it item) {
 	if b.top == nil || b.top.n == packetItems {
@@ -68,7 +68,7 @@ func (b *bag) put(p *packet) {
 	}
 }
 
-// putBeneath links p into the chain, with up to depth packets above it.
+// putBeneath links p into the stack, with up to depth packets above it.
 func (b *bag) putBeneath(p *packet, depth int) {
 	link := &b.top
 	for ; depth > 0 && *link != nil; depth-- {

@@ -12,7 +12,7 @@ import (
 
 func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
-		nearlyTall := bag{height: leastChain - 2}
+		nearlyTall := bag{height: leastHeight - 2}
 		b := nearlyTall
 		// An item is owed from when it is added until it next comes out.
 		owed, added := map[item]bool{}, map[item]bool{}
@@ -35,8 +35,11 @@ func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 			}
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"add":  func(t *rapid.T) { fill(t, &b) },
-			"put":  func(t *rapid.T) { b.put(packetOf(draw(t, packetItems))) },
+			"add": func(t *rapid.T) { fill(t, &b) },
+			"put": func(t *rapid.T) { b.put(packetOf(draw(t, packetItems))) },
+			"put beneath": func(t *rapid.T) {
+				b.putBeneath(packetOf(draw(t, packetItems)), rapid.IntRange(0, 4).Draw(t, "depth"))
+			},
 			"bits": func(t *rapid.T) { b.addBits(draw(t, packetItems, math.MaxUint32-300)) },
 			"adopt": func(t *rapid.T) {
 				other := nearlyTall
@@ -53,7 +56,11 @@ func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 				}
 			},
 		})
-		b.drain(receive)
+		for edges := range b.edges {
+			for _, e := range edges {
+				receive(item(e))
+			}
+		}
 		if diff := cmp.Diff(map[item]bool{}, owed); diff != "" {
 			t.Errorf("items were lost:\n%s", diff)
 		}

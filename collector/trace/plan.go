@@ -18,7 +18,9 @@
 //
 // A graph can have more edges waiting than its objects have words. So past a
 // limit a worker keeps them as bits, as it does the references that it finds
-// and the edges that it reports. A long list gives way to its elements as it goes.
+// and the edges that it reports. A long list gives way to its elements as it
+// goes. What still takes memory for each object is an array of over 32 slots
+// that waits to be scanned, and an ephemeron in a heap that has a chain of them.
 //
 // # Workers
 //
@@ -96,8 +98,9 @@ type Result struct {
 	Flagged alloc.Words
 	// Ages is the words copied to To, by their new age.
 	Ages [object.MaxAge + 1]alloc.Words
-	// Edges yields the slots that point into Survivors or Watched, in batches
-	// that share memory. It can be used once, before the tracer's next Begin.
+	// Edges yields the slots that point into Survivors or Watched, in no
+	// order. Each batch is the caller's until the next. It can be used once,
+	// before the tracer's next Begin.
 	Edges iter.Seq[[]object.Edge]
 }
 

@@ -38,8 +38,8 @@ type References struct {
 	ready   bag
 }
 
-// pollingRounds is how often every unresolved ephemeron is looked at again,
-// which needs no table and settles all but long chains. Then they wait.
+// pollingRounds is how often every unresolved ephemeron is looked at. That needs
+// no table, and settles them unless some form a longer chain. Then they wait.
 const pollingRounds = 4
 
 // waiter is a link in a key's list of ephemerons. Links are numbered from 1.
@@ -138,7 +138,8 @@ func (p processor) reachAll() {
 				polled++
 			default:
 				if p.waiting == nil {
-					p.waiting = make(map[alloc.Address]uint32, polled/pollingRounds)
+					expected := polled / pollingRounds
+					p.waiting, p.waiters = make(map[alloc.Address]uint32, expected), make([]waiter, 0, expected)
 				}
 				p.await(ephemeron, key)
 			}
@@ -162,7 +163,7 @@ func (p processor) clearWeak() {
 			p.clearEphemeron(p.waiters[link-1].ephemeron)
 		}
 	}
-	p.waiting, p.waiters = nil, p.waiters[:0]
+	p.waiting, p.waiters = nil, nil
 	p.weak.drain(p.settle)
 	p.arrays.drain(func(array item) { p.live.Weaken(p.graph.Slots(alloc.Address(array))) })
 	for _, r := range p.remembered {

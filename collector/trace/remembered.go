@@ -74,7 +74,8 @@ func (r *Remembered) Add(edges []object.Edge) {
 	r.added += len(edges)
 }
 
-// Len returns the number of objects, cards and edges in the set. Call it in a pause.
+// Len returns how many objects, cards and edges have been added to the set,
+// with any repeats. Call it in a pause.
 func (r *Remembered) Len() int {
 	n := r.added
 	for _, log := range r.logs {

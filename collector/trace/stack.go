@@ -88,11 +88,15 @@ func (w *worker) postponeNear() {
 	w.shelved.putBeneath(packetOf(w.near.take(packetItems)), w.piled)
 }
 
-// restock moves a packet from the shelf onto the far stack, which is nearly empty.
+// restock moves a packet, or as much of it as fits, from the shelf to the far stack.
 func (w *worker) restock() {
 	p := w.shelved.take()
-	w.far.n += uint(copy(w.far.items[w.far.n:], p.items[:p.n]))
-	spare.Put(p)
+	w.far.n += uint(copy(w.far.items[w.far.n:], p.take(packetItems-w.far.n)))
+	if p.n > 0 {
+		w.shelved.put(p)
+	} else {
+		spare.Put(p)
+	}
 }
 
 func (w *worker) pushFar(it item) {

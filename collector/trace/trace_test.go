@@ -173,6 +173,43 @@ func TestWorkersAgree(t *testing.T) {
 	})
 }
 
+// The stacks fill and spill at different points for each mix of widths and distances.
+func TestLongChainsOfMixedObjectsSurvive(t *testing.T) {
+	proptest.Check(t, func(rt *rapid.T) {
+		engine := engines[rapid.IntRange(0, len(engines)-1).Draw(rt, "engine")]
+		widest, wideEvery := rapid.IntRange(2, 140).Draw(rt, "widest"), rapid.IntRange(1, 8).Draw(rt, "wide every")
+		reach := rapid.SampledFrom([]int{1, 4, 1000}).Draw(rt, "reach")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
+		h, err := heap.New(engine.new(), heap.MinSize(16*heap.MiB), heap.MaxSize(16*heap.MiB), heap.Workers(rapid.IntRange(1, 3).Draw(rt, "workers")))
+		if err != nil {
+			rt.Fatal(err)
+		}
+		defer h.Close()
+		heaptest.Run(t, h, func(m *heap.Mutator) {
+			list, frame := m.NewLocal(heap.Nil), m.Enter()
+			leaves, size := m.Keep(m.NewArray(array, reach)), int64(0)
+			for i := 0; size < heap.MiB; i++ {
+				width := 2
+				if random.IntN(wideEvery) == 0 {
+					width = widest
+				}
+				link := m.NewArray(array, width, m.New(node))
+				m.Store(leaves, i%reach, m.Load(link, 0))
+				for slot := 1; slot < width-1; slot++ {
+					m.Store(link, slot, m.Load(leaves, random.IntN(reach)))
+				}
+				m.Store(link, width-1, list.Get(m))
+				list.Set(m, link)
+				size += m.SizeOf(link) + m.SizeOf(m.Load(link, 0))
+			}
+			m.Leave(frame)
+			if used := m.Collect().Used(); used != size {
+				rt.Fatalf("%d bytes survived, not %d", used, size)
+			}
+		})
+	})
+}
+
 // stuck tries to evacuate everything, and has nowhere to put it.
 type stuck struct{ census }
 
