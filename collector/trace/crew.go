@@ -97,11 +97,14 @@ func (c *crew) work(w *worker) {
 			}
 			continue // mark some before offering any, or they could circle for ever
 		}
-		if c.mail[w.home].Load() != nil {
+		for c.mail[w.home].Load() != nil {
 			c.mu.Lock()
-			for c.collect(w, w.home) {
-			}
+			p := c.collect(w.home)
 			c.mu.Unlock()
+			// Shelving may turn it into bits, which is too slow to do under the lock.
+			if p != nil {
+				w.shelved.put(p)
+			}
 		}
 		if c.hungry.Load() <= 0 {
 			continue
@@ -141,16 +144,14 @@ func (c *crew) post(home int, p *packet) bool {
 	return true
 }
 
-// collect gives w a packet of a worker's mail, if it has any. The lock is held.
-func (c *crew) collect(w *worker, home int) bool {
+// collect removes a packet of a worker's mail, or returns nil. The lock is held.
+func (c *crew) collect(home int) *packet {
 	p := c.mail[home].Load()
-	if p == nil {
-		return false
+	if p != nil {
+		c.mail[home].Store(p.below)
+		c.letters--
 	}
-	c.mail[home].Store(p.below)
-	c.letters--
-	w.shelved.put(p)
-	return true
+	return p
 }
 
 // take waits for an offer and loads it into w. It reports false at the end.
@@ -180,10 +181,13 @@ func (c *crew) take(w *worker, wasBusy bool) bool {
 		return true
 	}
 	c.hungry.Add(-1)
-	for home := w.home; !c.collect(w, home); home = (home + 1) % len(c.mail) {
+	for home := w.home; ; home = (home + 1) % len(c.mail) {
+		if p := c.collect(home); p != nil {
+			w.shelved.put(p)
+			return true
+		}
 		w.exempt = packetItems
 	}
-	return true
 }
 
 // await spins for a while before sleeping, as waking takes far longer than
