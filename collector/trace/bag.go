@@ -154,9 +154,9 @@ func (b *bag) reset() {
 	b.highest = 0
 }
 
-// edges empties a bag of edges as it is ranged over. They come in batches, so
-// that a loop which loads their slots can overlap the misses.
-func (b *bag) edges(yield func([]object.Edge) bool) {
+// batches empties a bag of edges as it is ranged over. With a batch at a time,
+// a loop that loads their slots can overlap the misses.
+func (b *bag) batches(yield func([]object.Edge) bool) {
 	var edges []object.Edge
 	for more := true; more && !b.empty(); more = yield(edges) {
 		p := b.take()

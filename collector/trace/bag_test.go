@@ -56,7 +56,7 @@ func TestBagGivesBackWhatItIsGiven(t *testing.T) {
 				}
 			},
 		})
-		for edges := range b.edges {
+		for edges := range b.batches {
 			for _, e := range edges {
 				receive(item(e))
 			}

@@ -74,7 +74,7 @@ func (t *Tracer) Compact(c Compaction) Compacted {
 	for _, from := range c.From {
 		s.marks.Clear(from)
 	}
-	out.Moved, out.Edges = live-alloc.Words(s.settled-first.Start), s.edges.edges
+	out.Moved, out.Edges = live-alloc.Words(s.settled-first.Start), s.edges.batches
 	return out
 }
 

@@ -29,8 +29,6 @@ type References struct {
 	found
 	// remembered is parts of weak arrays that are not being traced.
 	remembered []slotRange
-	// unresolved is the ephemerons whose keys had not been reached last round.
-	unresolved bag
 	// waiting holds ephemerons by the key that they wait for. The key's header
 	// says that it is awaited, so a chain of them resolves in linear time.
 	waiting map[alloc.Address]uint32
@@ -118,6 +116,7 @@ type processor struct {
 }
 
 // reachAll drains until no ephemeron has a reached key and an unreached value.
+// It leaves the rest in ephemerons, or waiting.
 func (p processor) reachAll() {
 	polled := 0
 	for round, progress := 0, true; progress; round++ {
@@ -128,27 +127,28 @@ func (p processor) reachAll() {
 			p.live.Visit(p.graph.Extra(alloc.Address(ephemeron)))
 			progress = true
 		}
-		p.ephemerons.adopt(&p.unresolved)
-		p.ephemerons.drain(func(ephemeron item) {
+		var pending bag
+		pending.adopt(&p.ephemerons)
+		pending.drain(func(ephemeron item) {
 			switch key := p.graph.Hidden(alloc.Address(ephemeron)).Address(); {
 			case key == 0 || p.live.Locate(key) != 0:
 				visit(ephemeron)
 			case round < pollingRounds:
-				p.unresolved.add(ephemeron)
+				p.ephemerons.add(ephemeron)
 				polled++
 			default:
-				if p.waiting == nil {
-					expected := polled / pollingRounds
-					p.waiting, p.waiters = make(map[alloc.Address]uint32, expected), make([]waiter, 0, expected)
-				}
-				p.await(ephemeron, key)
+				p.await(ephemeron, key, polled/pollingRounds)
 			}
 		})
 		p.ready.drain(visit)
 	}
 }
 
-func (p processor) await(ephemeron item, key alloc.Address) {
+// await makes an ephemeron wait for its key. The first sizes the table.
+func (p processor) await(ephemeron item, key alloc.Address, expected int) {
+	if p.waiting == nil {
+		p.waiting, p.waiters = make(map[alloc.Address]uint32, expected), make([]waiter, 0, expected)
+	}
 	p.waiters = append(p.waiters, waiter{ephemeron, p.waiting[key]})
 	p.waiting[key] = uint32(len(p.waiters))
 	p.graph.SetHeader(key, p.graph.Header(key)|object.Awaited)
@@ -156,7 +156,7 @@ func (p processor) await(ephemeron item, key alloc.Address) {
 
 // clearWeak settles the soft and weak references, and the ephemerons.
 func (p processor) clearWeak() {
-	p.unresolved.drain(p.clearEphemeron)
+	p.ephemerons.drain(p.clearEphemeron)
 	for key, link := range p.waiting {
 		p.graph.SetHeader(key, p.graph.Header(key)&^object.Awaited)
 		for ; link != 0; link = p.waiters[link-1].next {

@@ -118,7 +118,7 @@ func (r *Remembered) drain(scan, scanWeak func(first object.Edge, n int)) {
 		}
 		log.objects, log.cards = log.objects[:0], log.cards[:0]
 	}
-	for edges := range r.edges.edges {
+	for edges := range r.edges.batches {
 		for e := range touching(r, edges, object.Edge.Word) {
 			scan(e, 1)
 		}
@@ -168,7 +168,7 @@ func (r *Remembered) Retain(live func(alloc.Address) bool) {
 	}
 	before := r.edges
 	r.edges, r.added = bag{}, 0
-	for edges := range before.edges {
+	for edges := range before.batches {
 		r.Add(slices.DeleteFunc(edges, func(e object.Edge) bool { return !live(e.Word()) }))
 	}
 }

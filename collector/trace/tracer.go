@@ -28,7 +28,6 @@ type Tracer struct {
 	pages      pages
 	workers    []*worker // the calling goroutine's, then any helpers'
 	references References
-	edges      bag             // the last result's
 	landmarks  []alloc.Address // a sample of the objects marked
 	ranks      []uint32        // for compaction
 	targets    sync.Mutex      // guards plan.To and plan.Promote
@@ -68,7 +67,6 @@ func (t *Tracer) Begin(plan Plan) {
 	t.softCutoff = t.host.SoftCutoff()
 	t.pages.load(&t.plan)
 	t.landmarks, t.references.remembered = t.landmarks[:0], t.references.remembered[:0]
-	t.edges.reset()
 	if t.workers == nil {
 		t.workers = []*worker{{Tracer: t}}
 	}
@@ -135,11 +133,13 @@ func (t *Tracer) Step(budget int) bool { return t.workers[0].work(budget) }
 // Mutators must be stopped.
 func (t *Tracer) Finish() Result {
 	t.references.Process(t.host, t.plan.Scope, reachability{t})
-	total := Result{Edges: t.edges.edges}
+	first := t.workers[0]
+	total := Result{Edges: first.edges.batches}
 	for _, w := range t.workers {
-		w.finish()
+		if w.finish(); w != first {
+			first.edges.adopt(&w.edges)
+		}
 		total.add(&w.result)
-		t.edges.adopt(&w.edges)
 		t.landmarks = append(t.landmarks, w.landmarks...)
 	}
 	return total
