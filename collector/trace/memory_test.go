@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gckit-go/gckit/collector/generational"
+	"github.com/gckit-go/gckit/collector/marksweep"
 	"github.com/gckit-go/gckit/heap"
 	"github.com/gckit-go/gckit/internal/heaptest"
 	"github.com/gckit-go/gckit/internal/machine"
@@ -113,6 +114,20 @@ func TestWorkListsDoNotGrowWithAList(t *testing.T) {
 	}
 }
 
+func TestEdgesToAMarkedObjectDoNotPileUp(t *testing.T) {
+	const size = 16 * heap.MiB
+	h := heaptest.Open(t, marksweep.New(), heap.MinSize(2*size), heap.MaxSize(2*size))
+	heaptest.Run(t, h, func(m *heap.Mutator) {
+		list, shared := m.NewLocal(heap.Nil), m.Keep(m.New(node))
+		for range size / 16 {
+			list.Set(m, m.New(node, list.Get(m), shared))
+		}
+		if taken := goBytesTaken(m.Collect); taken > size/16 {
+			t.Errorf("marking a list of %d bytes took %d more for work lists", size, taken)
+		}
+	})
+}
+
 func TestEdgesToASurvivorAreSmallBesideTheHeap(t *testing.T) {
 	const n = 2_000_000
 	h := heaptest.Open(t, generational.New(), heap.MinSize(16*n), heap.MaxSize(16*n))
@@ -138,6 +153,13 @@ func TestEdgesToASurvivorAreSmallBesideTheHeap(t *testing.T) {
 // collectWithin collects, and checks how much of Go's memory that takes.
 func collectWithin(t *testing.T, collect func() heap.Event, limit uint64) {
 	t.Helper()
+	// Under the race detector a pool drops some of what it is given.
+	if taken := goBytesTaken(collect); taken > limit && !machine.RaceDetector {
+		t.Errorf("the collection took %d bytes, more than %d", taken, limit)
+	}
+}
+
+func goBytesTaken(collect func() heap.Event) uint64 {
 	// Twice, to empty the pool of packets.
 	runtime.GC()
 	runtime.GC()
@@ -145,8 +167,5 @@ func collectWithin(t *testing.T, collect func() heap.Event, limit uint64) {
 	runtime.ReadMemStats(&before)
 	collect()
 	runtime.ReadMemStats(&after)
-	// Under the race detector a pool drops some of what it is given.
-	if taken := after.TotalAlloc - before.TotalAlloc; taken > limit && !machine.RaceDetector {
-		t.Errorf("the collection took %d bytes, more than %d", taken, limit)
-	}
+	return after.TotalAlloc - before.TotalAlloc
 }
